@@ -1,0 +1,1 @@
+"""Diagnose rotating machines from vibration, across shaft speeds."""

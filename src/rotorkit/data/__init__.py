@@ -1,0 +1,1 @@
+"""Frozen containers, with their lineage and recipe."""

@@ -1,0 +1,25 @@
+"""Expected failures. Each message names the input, the cause and the remedy."""
+
+from collections.abc import Mapping
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class RotorkitError(Exception):
+    """A failure that the user can mend. The command line prints it and exits 1."""
+
+
+class UsageError(RotorkitError):
+    """Options that are wrong whatever the data. The command line exits 2."""
+
+
+class LeakError(RotorkitError):
+    """A score was asked for on rows that the model has seen with their labels."""
+
+
+def choose(table: Mapping[str, T], name: str, what: str) -> T:
+    """Return ``table[name]``, or refuse with the value received and the values allowed."""
+    if name not in table:
+        raise UsageError(f"no {what} named {name!r}; choose from {', '.join(table)}")
+    return table[name]

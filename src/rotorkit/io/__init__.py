@@ -1,0 +1,1 @@
+"""The HDF5 store, readers of other formats, and data acquisition."""

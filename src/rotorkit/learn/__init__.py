@@ -1,0 +1,1 @@
+"""Classifiers, shallow alignment and metrics, without torch."""

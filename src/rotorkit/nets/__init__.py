@@ -1,0 +1,1 @@
+"""Neural networks: encoders, one trainer, and one module per adaptation method."""

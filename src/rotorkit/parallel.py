@@ -1,0 +1,40 @@
+"""An ordered map on threads that holds only a few results at a time."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from threading import current_thread
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_THREAD_NAME = "rotorkit"
+_MOST_THREADS = 8  # beyond this the interpreter lock and memory bandwidth take the gain
+
+
+def cores() -> int:
+    """The number of cores that this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def thread_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """Like ``map``, on all cores. A map nested in another runs on its caller's thread."""
+    workers = min(cores(), _MOST_THREADS)
+    if workers == 1 or current_thread().name.startswith(_THREAD_NAME):
+        yield from map(function, items)
+        return
+    pool = ThreadPoolExecutor(workers, _THREAD_NAME)
+    pending: deque[Future[R]] = deque()
+    try:
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,1 @@
+"""Rotor models, fault forces and their integrator."""

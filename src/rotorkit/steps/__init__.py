@@ -1,0 +1,1 @@
+"""One public function per command: containers in, containers out."""
