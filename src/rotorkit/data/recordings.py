@@ -1,0 +1,156 @@
+"""Recordings: signals that share their channels, and may differ in length, rate and speed."""
+
+import functools
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, ParamSpec
+
+import numpy as np
+
+from rotorkit.data.channels import Channels, match
+from rotorkit.data.history import Stored
+from rotorkit.data.lineage import content_hash
+from rotorkit.data.model import Recipe
+from rotorkit.data.table import Table
+from rotorkit.errors import RotorkitError
+
+P = ParamSpec("P")
+
+#: Flags in the comma-separated ``quality`` column that rule out training and a verdict.
+UNUSABLE = ("nan", "dead", "clipped", "stopped")
+
+
+def unusable(meta: Table) -> np.ndarray:
+    """For each row, whether one of its quality flags (``flag`` or ``flag:channel``) is fatal."""
+    cells = meta["quality"].tolist()
+    fatal = {c: any(f.partition(":")[0] in UNUSABLE for f in c.split(",")) for c in set(cells)}
+    return np.array([fatal[cell] for cell in cells], bool)
+
+
+def recording_meta(signal: np.ndarray, rate_hz: float, **given: Any) -> dict[str, Any]:
+    """The metadata of a new (channels, time) recording: what is ``given``, and the defaults.
+
+    ``rpm`` is the best speed known and ``rpm_nominal`` the stated one; each stands in for the
+    other when only one is given. ``recording`` defaults to the content hash, and ``group`` to it.
+    """
+    recording = given.get("recording") or content_hash(signal)
+    rpm = float(given.get("rpm", given.get("rpm_nominal", np.nan)))
+    samples = signal.shape[-1]
+    defaults = {
+        "source": "",
+        "label": "",
+        "rpm": rpm,
+        "rpm_nominal": rpm,
+        "rpm_source": "" if np.isnan(rpm) else "stated",
+        "rate_hz": float(rate_hz),
+        "bandwidth_hz": rate_hz / 2,
+        "samples": samples,
+        "start": 0,
+        "stop": samples,
+        "synthetic": "",
+        "simulated": False,
+        "quality": "",
+    }
+    return defaults | given | {"recording": recording, "group": given.get("group") or recording}
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """One signal on its way into a file: anything of shape (channels, time) that can be sliced."""
+
+    signal: Any
+    meta: dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Recordings(Stored):
+    """Recordings with one row of ``meta`` each. ``read(row, start, stop)`` fetches samples."""
+
+    kind: ClassVar[str] = "recordings"
+    recipe: ClassVar[Recipe] = ()
+
+    channels: Channels
+    meta: Table
+    read: Callable[[int, int, int], np.ndarray]
+
+    def __len__(self) -> int:
+        return len(self.meta)
+
+    def signal(self, row: int, start: int = 0, stop: int | None = None) -> np.ndarray:
+        """Samples of one recording, as float32 of shape (channels, time)."""
+        length = int(self.meta["samples"][row])
+        return self.read(int(row), int(start), length if stop is None else min(int(stop), length))
+
+    def take(self, rows: np.ndarray) -> "Recordings":
+        """The recordings at these positions."""
+        return replace(
+            self, meta=self.meta.take(rows), read=lambda row, a, b: self.read(rows[row], a, b)
+        )
+
+    def crop(self, start: np.ndarray, stop: np.ndarray) -> "Recordings":
+        """Samples ``start[row]`` up to ``stop[row]`` of each recording."""
+        meta = self.meta.assign(
+            samples=stop - start, start=self.meta["start"] + start, stop=self.meta["start"] + stop
+        )
+        return replace(
+            self, meta=meta, read=lambda row, a, b: self.read(row, start[row] + a, start[row] + b)
+        )
+
+    def with_channels(self, channels: Channels) -> "Recordings":
+        """These channels only, found by name, in this order and these units."""
+        if channels == self.channels:
+            return self
+        order, factors = match(self.channels, channels, self.where)
+        gains = factors.astype(np.float32)[:, None]
+        return replace(
+            self,
+            channels=channels,
+            meta=keep_flags(self.meta, channels),
+            read=lambda row, a, b: self.read(row, a, b)[order] * gains,
+        )
+
+
+def keep_flags(meta: Table, channels: Channels) -> Table:
+    """``meta`` without the quality flags of channels that are not among ``channels``."""
+    kept = {"", *(channel.name for channel in channels)}
+    cells = meta["quality"].tolist()
+    new = {c: ",".join(f for f in c.split(",") if f.partition(":")[2] in kept) for c in set(cells)}
+    return meta.assign(quality=np.array([new[cell] for cell in cells], object))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class RecordingStream(Stored):
+    """Recordings that arrive one at a time, to be saved or collected once.
+
+    The history is written after the last item, so its entry may list what was skipped on the way.
+    """
+
+    kind: ClassVar[str] = "recordings"
+
+    channels: Channels
+    items: Iterable[Recording]
+    count: int | None = None
+
+    def collect(self) -> Recordings:
+        """Hold every recording in memory."""
+        items: Sequence[Recording] = list(self.items)
+        if not items:
+            raise RotorkitError("there are no recordings")
+        signals = [np.asarray(item.signal, np.float32) for item in items]
+        return Recordings(
+            channels=self.channels,
+            meta=Table.from_rows([item.meta for item in items]),
+            read=lambda row, start, stop: signals[row][:, start:stop],
+            history=self.history,
+        )
+
+
+def collected(stream: Callable[P, RecordingStream]) -> Callable[P, Recordings]:
+    """The twin of a streaming function that returns its recordings in memory."""
+
+    @functools.wraps(stream)
+    def collect(*args: P.args, **kwargs: P.kwargs) -> Recordings:
+        return stream(*args, **kwargs).collect()
+
+    collect.__annotations__ = stream.__annotations__ | {"return": Recordings}
+    return collect

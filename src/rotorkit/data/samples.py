@@ -1,0 +1,64 @@
+"""Windows, features and scalograms: one array, rows first and time last."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from rotorkit.data.channels import Channels, match
+from rotorkit.data.history import Stored
+from rotorkit.data.model import Recipe
+from rotorkit.data.recordings import keep_flags
+from rotorkit.data.rows import Rows, map_rows, take_rows
+from rotorkit.data.table import Table
+from rotorkit.errors import RotorkitError
+
+SAMPLE_KINDS = ("windows", "features", "scalograms")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Samples(Stored):
+    """Rows of one shape, made from recordings by ``recipe``.
+
+    ========== ================================ ====================================
+    kind       shape of ``x``                   ``axes``
+    ========== ================================ ====================================
+    windows    (rows, channels, time)
+    features   (rows, features)                 ``feature`` names
+    scalograms (rows, channels, scales, time)   ``frequency_hz`` or ``order``
+    ========== ================================ ====================================
+
+    ``x`` may be lazy: slice it, or convert it whole with ``np.asarray``.
+    """
+
+    kind: str
+    x: Rows
+    meta: Table
+    channels: Channels
+    recipe: Recipe
+    axes: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.meta)
+
+    def take(self, rows: np.ndarray) -> "Samples":
+        """The rows at these positions."""
+        return replace(self, x=take_rows(self.x, rows), meta=self.meta.take(rows))
+
+    def in_memory(self) -> "Samples":
+        """The same rows, read or computed now, for work that goes over them more than once."""
+        return replace(self, x=np.asarray(self.x))
+
+    def with_channels(self, channels: Channels) -> "Samples":
+        """These channels only, found by name, in this order and these units."""
+        if channels == self.channels:
+            return self
+        order, factors = match(self.channels, channels, self.where)
+        if self.kind == "features":
+            raise RotorkitError(
+                f"{self.where}: features cannot be regrouped by channel; "
+                "start from the recordings or windows"
+            )
+        gains = factors.astype(np.float32).reshape(-1, *[1] * (self.x.ndim - 2))
+        shape = (len(order), *self.x.shape[2:])
+        x = map_rows(lambda block, _: block[:, order] * gains, self.x, shape)
+        return replace(self, x=x, channels=channels, meta=keep_flags(self.meta, channels))

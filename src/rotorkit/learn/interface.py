@@ -1,0 +1,106 @@
+"""What every learner and adaptation method receives and returns.
+
+A learner is a module with ``fit`` and ``score`` (and ``embed``, if it has an encoder). A method is
+a module with ``adapt``. Methods get the target as ``Unlabelled``, which has no label field, so
+target labels cannot steer them.
+"""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
+
+import numpy as np
+
+from rotorkit.data.model import Fitted
+from rotorkit.data.rows import Rows, take_rows
+
+
+@dataclass(frozen=True, eq=False)
+class Unlabelled:
+    """Model inputs in SI units, with what is known of each row without its label.
+
+    ``x`` is finite, except that a feature may be missing (NaN). ``rpm`` is the best speed known
+    and ``rpm_nominal`` the stated one. Rows with one ``take`` were cut from one recording, and
+    rows of one ``family`` must stay on one side of any split. ``axes`` are those of the file.
+    """
+
+    x: Rows
+    rpm: np.ndarray
+    rpm_nominal: np.ndarray
+    take: np.ndarray
+    family: np.ndarray
+    axes: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    def subset(self, rows: np.ndarray) -> "Unlabelled":
+        """The rows at these positions."""
+        x = self.x[rows] if isinstance(self.x, np.ndarray) else take_rows(self.x, rows)
+        columns = ("rpm", "rpm_nominal", "take", "family")
+        return replace(self, x=x, **{name: getattr(self, name)[rows] for name in columns})
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    """Inputs and their classes: ``y`` holds positions in ``classes``, the model's labels."""
+
+    inputs: Unlabelled
+    y: np.ndarray
+    classes: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def subset(self, rows: np.ndarray) -> "Labelled":
+        """The rows at these positions."""
+        return replace(self, inputs=self.inputs.subset(rows), y=self.y[rows])
+
+
+@dataclass(frozen=True)
+class Training:
+    """Options of ``pretrain``. ``architecture`` is the best network of a search, as JSON."""
+
+    model: str
+    seed: int = 0
+    epochs: int | None = None
+    device: str = "auto"
+    architecture: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Adaptation:
+    """Options of ``adapt``.
+
+    ``source`` holds the labelled source rows, and ``labelled`` a few target rows whose labels the
+    user gave. ``balance`` is ``auto``, ``smote`` or ``none``. ``oracle`` holds the target's true
+    classes, only when the user asked for that by name; the model is then marked.
+    """
+
+    classes: tuple[str, ...]
+    source: Labelled | None = None
+    labelled: Labelled | None = None
+    balance: str = "auto"
+    oracle: np.ndarray | None = None
+    seed: int = 0
+    epochs: int | None = None
+    device: str = "auto"
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """``probability`` is (rows, classes). A row's ``novelty`` is above 1 if no class fits it."""
+
+    probability: np.ndarray
+    novelty: np.ndarray | None = None
+
+
+class Learner(Protocol):
+    def fit(self, data: Labelled, options: Training) -> Fitted: ...
+
+    def score(self, fitted: Fitted, inputs: Unlabelled) -> Scores:
+        """Score each row on its own: the other rows must not change its result."""
+
+
+class Method(Protocol):
+    def adapt(self, fitted: Fitted, target: Unlabelled, options: Adaptation) -> Fitted:
+        """The adapted classifier; ``settings["kept_source"]`` says why if it is the source's."""

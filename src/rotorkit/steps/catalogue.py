@@ -1,0 +1,69 @@
+"""Every model, learner and adaptation method. A new one is one module and one line here."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+from rotorkit.errors import RotorkitError, choose
+
+
+@dataclass(frozen=True)
+class ModelKind:
+    """``learner`` trains it, on the rows named by ``input``. ``method`` adapts it by default."""
+
+    learner: str
+    input: str  # signature, classic, waveform or scalogram
+    method: str
+
+
+@dataclass(frozen=True)
+class MethodKind:
+    """``module`` adapts models trained by ``learners``, given the source rows if it needs them."""
+
+    module: str
+    learners: tuple[str, ...]
+    needs_source: bool = True
+
+
+#: The module behind each ``Fitted.learner``. Files name the key, so modules can move.
+LEARNERS = {
+    "linear": "learn.linear.model",
+    "classical": "learn.classical",
+    "projection": "learn.projection",
+    "easytl": "learn.easytl",
+    "cnn1d": "nets.cnn1d",
+    "cnn2d": "nets.cnn2d",
+}
+
+_CLASSICAL = ("lr", "knn", "cart", "svm", "cubic-svm", "rf", "ann", "nb")
+MODELS = {
+    "linear": ModelKind("linear", "signature", "align"),
+    "cnn1d": ModelKind("cnn1d", "waveform", "adda"),
+    "go-cnn1d": ModelKind("cnn1d", "waveform", "adda"),
+    "cnn2d": ModelKind("cnn2d", "scalogram", "adda"),
+    **dict.fromkeys(_CLASSICAL, ModelKind("classical", "classic", "jda")),
+}
+
+_NETWORKS, _ON_FEATURES = ("cnn1d", "cnn2d"), ("linear", "classical")
+METHODS = {
+    "align": MethodKind("learn.linear.align", ("linear",), needs_source=False),
+    "adda": MethodKind("nets.adda", _NETWORKS),
+    "dann": MethodKind("nets.dann", _NETWORKS),
+    "deepcoral": MethodKind("nets.deepcoral", _NETWORKS),
+    "mmd": MethodKind("nets.mmd", _NETWORKS),
+    "jda": MethodKind("learn.jda", _ON_FEATURES),
+    "bda": MethodKind("learn.bda", _ON_FEATURES),
+    "easytl": MethodKind("learn.easytl", _ON_FEATURES),
+}
+
+
+def learner(name: str) -> Any:
+    """The module that fits and scores for ``name``: see ``learn.interface.Learner``."""
+    if name not in LEARNERS:
+        raise RotorkitError(f"the model's learner {name!r} is not known here; upgrade rotorkit")
+    return import_module(f"rotorkit.{LEARNERS[name]}")
+
+
+def method(name: str) -> Any:
+    """The module that adapts by ``name``: see ``learn.interface.Method``."""
+    return import_module(f"rotorkit.{choose(METHODS, name, 'method').module}")
