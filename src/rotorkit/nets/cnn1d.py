@@ -1,0 +1,90 @@
+"""The learner behind ``cnn1d``, ``go-cnn1d`` and the networks that a search finds."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from rotorkit.data.model import Fitted
+from rotorkit.data.rows import Rows, blocks
+from rotorkit.learn.interface import Labelled, Scores, Training, Unlabelled
+from rotorkit.nets.architecture import PRESETS, Architecture
+from rotorkit.nets.batches import held
+from rotorkit.nets.encoder1d import WaveformEncoder
+from rotorkit.nets.network import (
+    Network,
+    embeddings,
+    pick_device,
+    probabilities,
+    restore,
+    seeded,
+    to_arrays,
+)
+from rotorkit.nets.trainer import EpochCallback, Schedule, train_classifier
+
+
+def build(settings: Mapping[str, Any]) -> Network:
+    """An untrained network for an ``architecture``, ``channels``, ``samples`` and ``classes``."""
+    architecture = Architecture.from_json(settings["architecture"])
+    widths = (architecture.embedding_size(settings["samples"]), *architecture.dense)
+    head = nn.Sequential(nn.Dropout(architecture.dropout))
+    for inputs, outputs in pairwise(widths):
+        head.extend([nn.Linear(inputs, outputs), nn.ReLU()])
+    head.append(nn.Linear(widths[-1], settings["classes"]))
+    return Network(WaveformEncoder(architecture, settings["channels"]), head)
+
+
+def channel_scale(x: Rows) -> np.ndarray:
+    """The RMS of each channel about its windows' means, or 1 where that is 0."""
+    power = sum(block.var(axis=2, dtype=np.float64).sum(axis=0) for block in blocks(x)) / len(x)
+    return np.sqrt(np.where(power > 0, power, 1))
+
+
+def fit(
+    data: Labelled,
+    options: Training,
+    *,
+    validation: Labelled | None = None,
+    on_epoch: EpochCallback | None = None,
+    progress: bool = True,
+) -> Fitted:
+    """Train on windows (rows, channels, time). `train_classifier` explains the keywords."""
+    searched = options.architecture
+    architecture = Architecture.from_json(searched) if searched else PRESETS[options.model]
+    if options.epochs is not None:
+        architecture = replace(architecture, epochs=options.epochs)
+    x = held(data.inputs.x)
+    settings = {
+        "architecture": architecture.to_json(),
+        "channels": x.shape[1],
+        "samples": x.shape[2],
+        "classes": len(data.classes),
+    }
+    with seeded(options.seed) as rng:
+        network = build(settings)
+        network.get_buffer("encoder.scale").copy_(torch.from_numpy(channel_scale(x)))
+        curves = train_classifier(
+            network.to(pick_device(options.device)),
+            x,
+            data.y,
+            Schedule(architecture.epochs, architecture.batch_size, architecture.learning_rate),
+            rng,
+            validation=(validation.inputs.x, validation.y) if validation else None,
+            on_epoch=on_epoch,
+            description=f"Training {options.model}" if progress else None,
+        )
+    return Fitted("cnn1d", settings, to_arrays(network), curves)
+
+
+def score(fitted: Fitted, inputs: Unlabelled) -> Scores:
+    """Class probabilities of each window."""
+    return Scores(probabilities(restore(fitted), inputs.x))
+
+
+def embed(fitted: Fitted, inputs: Unlabelled) -> np.ndarray:
+    """The encoder's outputs (rows, features)."""
+    return embeddings(restore(fitted), inputs.x)
