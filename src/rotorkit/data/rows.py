@@ -29,6 +29,7 @@ class LazyRows:
     ) -> None:
         self.shape, self.dtype, self._compute = tuple(map(int, shape)), np.dtype(dtype), compute
         self.work_bytes = max(work_bytes, math.prod(self.shape[1:]) * self.dtype.itemsize, 1)
+        self.block_rows = max(1, BLOCK_BYTES // self.work_bytes)
 
     @property
     def ndim(self) -> int:
@@ -52,7 +53,7 @@ class LazyRows:
 
     def blocks(self, positions: np.ndarray) -> Iterator[np.ndarray]:
         """The rows at ``positions``, in order, computed on all cores."""
-        size = max(1, BLOCK_BYTES // self.work_bytes)
+        size = self.block_rows
         parts = [positions[start : start + size] for start in range(0, len(positions), size)]
         return (thread_map if len(parts) > 1 else map)(self._compute, parts)
 
@@ -69,6 +70,10 @@ def lazy(rows: Rows) -> LazyRows:
 def blocks(rows: Rows) -> Iterator[np.ndarray]:
     """All the rows, in order, a few megabytes at a time."""
     return lazy(rows).blocks(np.arange(len(rows)))
+
+
+def block_count(rows: Rows) -> int:
+    return math.ceil(len(rows) / lazy(rows).block_rows)
 
 
 def take_rows(rows: Rows, positions: np.ndarray) -> LazyRows:

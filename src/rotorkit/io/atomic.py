@@ -2,7 +2,6 @@
 
 import glob
 import os
-import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -28,7 +27,7 @@ def replacing(destination: str | os.PathLike[str]) -> Iterator[Path]:
         raise RotorkitError(f"{destination}: is not a regular file; name a file to write")
     if not target.parent.is_dir():
         raise RotorkitError(f"{destination}: its folder does not exist; create it first")
-    part = target.with_name(f".{target.name}.{secrets.token_hex(4)}.part")
+    part = target.with_name(f".{target.name}.{os.urandom(4).hex()}.part")
     lock = Path(f"{part}.lock")
     try:
         _sweep(target)

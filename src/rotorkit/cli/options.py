@@ -1,0 +1,94 @@
+"""Arguments that several commands share, and the reading and writing behind them.
+
+``--help`` imports every command's module, so they import NumPy and the steps inside ``command``.
+"""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from rotorkit.errors import RotorkitError, UsageError
+
+if TYPE_CHECKING:
+    from rotorkit.io.writer import Savable
+
+STDIO = Path("-")
+
+Input = Annotated[
+    Path,
+    typer.Argument(
+        metavar="FILE", allow_dash=True, show_default=False, help="Default: standard input."
+    ),
+]
+Inputs = Annotated[
+    list[Path] | None,
+    typer.Argument(metavar="FILE...", allow_dash=True, help="Default: standard input."),
+]
+ModelFile = Annotated[
+    Path,
+    typer.Argument(
+        metavar="MODEL", allow_dash=True, help="From `pretrain` or `adapt`; `-` is standard input."
+    ),
+]
+Output = Annotated[
+    Path | None,
+    typer.Option(
+        "--output", "-o", allow_dash=True, help="File to write. Default: standard output."
+    ),
+]
+Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Same seed, same result.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Epochs = Annotated[int | None, typer.Option(min=1, help="Epochs of a network. Default: its own.")]
+Device = Annotated[str, typer.Option(help="Where a network runs: auto, cpu or cuda.")]
+
+
+def read(path: Path, *kinds: str) -> Any:
+    """Load a file, or standard input for ``-``, refusing kinds other than ``kinds``."""
+    from rotorkit.io.store import load
+
+    if path != STDIO:
+        return load(path, *kinds)
+    if sys.stdin.isatty():
+        raise UsageError("there is no input; name a file, or pipe one in")
+    return load(sys.stdin.buffer, *kinds)
+
+
+def read_rows(path: Path) -> Any:
+    """Load recordings, windows, features or scalograms."""
+    from rotorkit.io.store import ROW_KINDS
+
+    return read(path, *ROW_KINDS)
+
+
+def check_output(output: Path | None, inputs: Iterable[Path | None] = ()) -> None:
+    """Refuse, before any work, an output that is the terminal or one of the inputs."""
+    if output is None or output == STDIO:
+        if sys.stdout.isatty():
+            raise UsageError("the output is binary; name a file with -o, or pipe it onward")
+        return
+    if not output.absolute().parent.is_dir():
+        raise RotorkitError(f"{output}: its folder does not exist; create it first")
+    for path in inputs:
+        if path and path != STDIO and output.exists() and path.exists() and output.samefile(path):
+            raise RotorkitError(f"{output}: is also an input; choose another name for the output")
+
+
+def write(item: "Savable", output: Path | None) -> None:
+    """Save to ``output``, or to standard output."""
+    from rotorkit.io.writer import save
+
+    save(item, sys.stdout.buffer if output is None or output == STDIO else output)
+
+
+def pairs(texts: Iterable[str] | None, option: str) -> dict[str, str]:
+    """Parse repeated ``NAME=VALUE`` options."""
+    parsed = {}
+    for text in texts or ():
+        name, equals, value = text.partition("=")
+        if not equals or not name.strip():
+            raise UsageError(f"{option} takes NAME=VALUE, not {text!r}")
+        parsed[name.strip()] = value.strip()
+    return parsed
