@@ -79,11 +79,16 @@ def overlaps(meta: Table, other: Table) -> np.ndarray:
     return hit
 
 
+def seen_labelled(meta: Table, seen: Table) -> np.ndarray:
+    """For each row of ``meta``, whether it shares a sample with a span seen with its label."""
+    return overlaps(meta, seen.take(seen["labelled"]) if len(seen) else seen)
+
+
 def independence(meta: Table, seen: Table) -> str:
     """The weakest way in which the test rows ``meta`` are independent of the spans ``seen``."""
     if not len(seen):
         return OTHER_GROUPS
-    if overlaps(meta, seen.take(seen["labelled"])).any():
+    if seen_labelled(meta, seen).any():
         return LEAKY
     if overlaps(meta, seen).any():
         return TRANSDUCTIVE

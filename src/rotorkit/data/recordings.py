@@ -16,15 +16,24 @@ from rotorkit.errors import RotorkitError
 
 P = ParamSpec("P")
 
-#: Flags in the comma-separated ``quality`` column that rule out training and a verdict.
+#: Flags in the comma-separated ``quality`` column that rule out a verdict.
 UNUSABLE = ("nan", "dead", "clipped", "stopped")
 
 
-def unusable(meta: Table) -> np.ndarray:
-    """For each row, whether one of its quality flags (``flag`` or ``flag:channel``) is fatal."""
+def flagged(meta: Table, *flags: str) -> np.ndarray:
+    """For each row, whether it has one of these quality flags, as ``flag`` or ``flag:channel``."""
     cells = meta["quality"].tolist()
-    fatal = {c: any(f.partition(":")[0] in UNUSABLE for f in c.split(",")) for c in set(cells)}
-    return np.array([fatal[cell] for cell in cells], bool)
+    found = {c: any(f.partition(":")[0] in flags for f in c.split(",")) for c in set(cells)}
+    return np.array([found[cell] for cell in cells], bool)
+
+
+def unusable(meta: Table) -> np.ndarray:
+    return flagged(meta, *UNUSABLE)
+
+
+def nominal_rpm(meta: Table) -> np.ndarray:
+    """The stated speed of each row, or the measured one where none was stated."""
+    return np.where(meta["rpm_nominal"] > 0, meta["rpm_nominal"], meta["rpm"])
 
 
 def recording_meta(signal: np.ndarray, rate_hz: float, **given: Any) -> dict[str, Any]:
@@ -130,6 +139,7 @@ class RecordingStream(Stored):
     channels: Channels
     items: Iterable[Recording]
     count: int | None = None
+    data_bytes: int = 0  # if known, so that a full disk is foreseen
 
     def collect(self) -> Recordings:
         """Hold every recording in memory."""

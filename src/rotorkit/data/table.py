@@ -80,7 +80,7 @@ class Table:
         """The rows chosen by positions, a mask or a slice."""
         return Table({name: column[index] for name, column in self._columns.items()})
 
-    def assign(self, **columns: Any) -> "Table":
+    def assign(self, /, **columns: Any) -> "Table":
         """A copy with columns added or replaced. A single value fills its column."""
         new = {name: np.broadcast_to(_column(v), len(self)) for name, v in columns.items()}
         return Table(self._columns | new)

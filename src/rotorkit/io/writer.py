@@ -97,7 +97,7 @@ def _data_bytes(item: Savable) -> int:
         return math.prod(item.x.shape) * item.x.dtype.itemsize
     if isinstance(item, Recordings):
         return 4 * len(item.channels) * int(item.meta["samples"].sum())
-    return 0
+    return item.data_bytes if isinstance(item, RecordingStream) else 0
 
 
 def _write_parts(file: h5py.File, item: Savable) -> Iterator[None]:

@@ -88,10 +88,14 @@ class Adaptation:
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """``probability`` is (rows, classes). A row's ``novelty`` is above 1 if no class fits it."""
+    """``probability`` is (rows, classes). A row's ``novelty`` is above 1 if no class fits it.
+
+    A learner that calibrates its probabilities also gives them as they were, ``uncalibrated``.
+    """
 
     probability: np.ndarray
     novelty: np.ndarray | None = None
+    uncalibrated: np.ndarray | None = None
 
 
 class Learner(Protocol):

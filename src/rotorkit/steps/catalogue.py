@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
+from rotorkit.data.model import Fitted
 from rotorkit.errors import RotorkitError, choose
+from rotorkit.learn.interface import Scores, Unlabelled
 
 
 @dataclass(frozen=True)
@@ -44,13 +46,13 @@ MODELS = {
     **dict.fromkeys(_CLASSICAL, ModelKind("classical", "classic", "jda")),
 }
 
-_NETWORKS, _ON_FEATURES = ("cnn1d", "cnn2d"), ("linear", "classical")
+NETWORKS, _ON_FEATURES = ("cnn1d", "cnn2d"), ("linear", "classical")
 METHODS = {
     "align": MethodKind("learn.linear.align", ("linear",), needs_source=False),
-    "adda": MethodKind("nets.adda", _NETWORKS),
-    "dann": MethodKind("nets.dann", _NETWORKS),
-    "deepcoral": MethodKind("nets.deepcoral", _NETWORKS),
-    "mmd": MethodKind("nets.mmd", _NETWORKS),
+    "adda": MethodKind("nets.adda", NETWORKS),
+    "dann": MethodKind("nets.dann", NETWORKS),
+    "deepcoral": MethodKind("nets.deepcoral", NETWORKS),
+    "mmd": MethodKind("nets.mmd", NETWORKS),
     "jda": MethodKind("learn.jda", _ON_FEATURES),
     "bda": MethodKind("learn.bda", _ON_FEATURES),
     "easytl": MethodKind("learn.easytl", _ON_FEATURES),
@@ -67,3 +69,8 @@ def learner(name: str) -> Any:
 def method(name: str) -> Any:
     """The module that adapts by ``name``: see ``learn.interface.Method``."""
     return import_module(f"rotorkit.{choose(METHODS, name, 'method').module}")
+
+
+def score(fitted: Fitted, inputs: Unlabelled) -> Scores:
+    """Score ``inputs`` with the learner that ``fitted`` names."""
+    return learner(fitted.learner).score(fitted, inputs)

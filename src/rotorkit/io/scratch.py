@@ -1,0 +1,34 @@
+"""Keep computed rows, so that work which passes over them many times computes them once."""
+
+import math
+import tempfile
+import weakref
+from threading import Lock
+
+import numpy as np
+
+from rotorkit.data.rows import LazyRows, Rows, blocks
+
+MOST_BYTES_IN_MEMORY = 256 << 20
+
+
+def kept(rows: Rows) -> Rows:
+    """``rows`` in memory if they are small, and otherwise in a nameless temporary file."""
+    row_bytes = math.prod(rows.shape[1:]) * rows.dtype.itemsize
+    if isinstance(rows, np.ndarray) or len(rows) * row_bytes <= MOST_BYTES_IN_MEMORY:
+        return np.asarray(rows)
+    file, lock = tempfile.TemporaryFile(), Lock()  # noqa: SIM115 - closed with the rows
+    for block in blocks(rows):
+        file.write(np.ascontiguousarray(block, rows.dtype).data)
+
+    def read(positions: np.ndarray) -> np.ndarray:
+        out = np.empty((len(positions), *rows.shape[1:]), rows.dtype)
+        with lock:
+            for position, row in zip(positions.tolist(), out, strict=True):
+                file.seek(position * row_bytes)
+                file.readinto(row.data)
+        return out
+
+    spooled = LazyRows(rows.shape, rows.dtype, read)
+    weakref.finalize(read, file.close)
+    return spooled

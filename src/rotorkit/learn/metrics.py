@@ -1,0 +1,106 @@
+"""Scores of predictions against the truth. Classes are positions in one list of labels."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from rotorkit.data.labels import healthy_label, ladders
+
+_RESAMPLES = 1000
+_CALIBRATION_BINS = 10
+
+
+def confusion_matrix(truth: np.ndarray, said: np.ndarray, classes: int) -> np.ndarray:
+    """Counts with the true class down the rows and the predicted one across."""
+    return np.bincount(truth * classes + said, minlength=classes**2).reshape(classes, classes)
+
+
+def roc_area(positive: np.ndarray, score: np.ndarray) -> float:
+    """The chance that a positive row outscores a negative one, ties counting half."""
+    negatives = np.sort(score[~positive])
+    if not len(negatives) or not positive.any():
+        return np.nan
+    below = sum(np.searchsorted(negatives, score[positive], side) for side in ("left", "right"))
+    return float(np.mean(below) / (2 * len(negatives)))
+
+
+def calibration_error(right: np.ndarray, confidence: np.ndarray) -> float:
+    """The mean gap between confidence and accuracy, over ten equal bins of confidence."""
+    bins = np.minimum((confidence * _CALIBRATION_BINS).astype(int), _CALIBRATION_BINS - 1)
+    return float(np.abs(np.bincount(bins, confidence - right)).sum() / len(right))
+
+
+def intervals(
+    truth: np.ndarray, right: np.ndarray, family: np.ndarray, rng: np.random.Generator
+) -> dict[str, list[float] | None]:
+    """95% intervals from resampling whole families of rows, since windows are not independent."""
+    count, classes = family.max() + 1, truth.max() + 1
+    if count < 2:
+        return {"accuracy": None, "balanced_accuracy": None}
+    cell = family * classes + truth
+    rows, hits = (
+        np.bincount(cell, weights, count * classes).reshape(count, classes)
+        for weights in (np.ones(len(cell)), right)
+    )
+    draws = []
+    for _ in range(_RESAMPLES):
+        times = np.bincount(rng.integers(count, size=count), minlength=count)
+        total, correct = times @ rows, times @ hits
+        draws.append((correct.sum() / total.sum(), np.mean(correct[total > 0] / total[total > 0])))
+    accuracy, balanced = np.percentile(draws, [2.5, 97.5], axis=0).T.tolist()
+    return {"accuracy": accuracy, "balanced_accuracy": balanced}
+
+
+def severity_error(confusion: np.ndarray, labels: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """For each graded fault, the mean error over rows that lie on its ladder in truth and verdict.
+
+    Healthy is level 0. The error is in levels, and in the labels' unit if they have one.
+    """
+    errors, healthy = {}, healthy_label(labels)
+    for kind, rungs in ladders(labels).items():
+        steps = ([(healthy, 0.0)] if healthy else []) + [(name, s.value) for name, s in rungs]
+        at = [labels.index(name) for name, _ in steps]
+        counts = confusion[np.ix_(at, at)]
+        if not counts.any():
+            continue
+        scales = {"levels": np.arange(len(at), dtype=float)}
+        if len(units := {s.unit for _, s in rungs}) == 1 and (unit := units.pop()):
+            scales[unit] = np.array([value for _, value in steps])
+        errors[kind] = {
+            name: float(np.average(np.abs(scale[:, None] - scale), weights=counts))
+            for name, scale in scales.items()
+        }
+    return errors
+
+
+def summary(
+    truth: np.ndarray, said: np.ndarray, probability: np.ndarray | None, labels: Sequence[str]
+) -> dict[str, Any]:
+    """Every score. Means run over the classes present in ``truth``; the others' recall is NaN."""
+    confusion = confusion_matrix(truth, said, len(labels))
+    hits, rows, claimed = np.diag(confusion), confusion.sum(axis=1), confusion.sum(axis=0)
+    present = rows > 0
+    recall = np.where(present, hits / np.maximum(rows, 1), np.nan)
+    precision = hits / np.maximum(claimed, 1)
+    f1 = np.where(present, 2 * hits / np.maximum(rows + claimed, 1), np.nan)
+    area = calibration = np.nan
+    if probability is not None:
+        area = np.mean([roc_area(truth == k, probability[:, k]) for k in np.flatnonzero(present)])
+        calibration = calibration_error(truth == said, probability[np.arange(len(said)), said])
+    shown = np.where(claimed > 0, precision, np.nan)
+    return {
+        "accuracy": hits.sum() / rows.sum(),
+        "balanced_accuracy": recall[present].mean(),
+        "macro_f1": f1[present].mean(),
+        "precision": precision[present].mean(),
+        "recall": recall[present].mean(),
+        "roc_auc": area,
+        "calibration_error": calibration,
+        "severity_error": severity_error(confusion, labels),
+        "confusion": confusion,
+        "per_class": {
+            label: {"rows": rows[k], "precision": shown[k], "recall": recall[k], "f1": f1[k]}
+            for k, label in enumerate(labels)
+        },
+    }

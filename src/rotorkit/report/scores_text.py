@@ -1,0 +1,68 @@
+"""One result as plain text."""
+
+from collections.abc import Sequence
+from typing import Any
+
+_SCORES = {
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced accuracy",
+    "precision": "precision",
+    "recall": "recall",
+    "macro_f1": "macro F1",
+    "roc_auc": "ROC area",
+    "calibration_error": "calibration error",
+    "uncalibrated_error": "  before calibration",
+    "unknown_share": "called unknown",
+}
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Lines with the first column to the left and the others to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])])
+        for first, *rest in rows
+    ]
+
+
+def _percent(value: float | None) -> str:
+    return "n/a" if value is None else f"{100 * value:.1f}"
+
+
+def _cell(scores: dict[str, Any], key: str) -> str:
+    interval = scores["interval"].get(key)
+    spread = f"({_percent(interval[0])} to {_percent(interval[1])}) " if interval else ""
+    return spread + _percent(scores.get(key)).rjust(5)
+
+
+def scores_text(result: dict[str, Any]) -> str:
+    """The scores, source-only beside adapted, and then the confusion matrix."""
+    before = result["source_only"]
+    columns = {"source-only": before, "adapted": result} if before else {"score": result}
+    table = [["% (95% interval)", *columns]] + [
+        [title, *(_cell(scores, key) for scores in columns.values())]
+        for key, title in _SCORES.items()
+        if key in result
+    ]
+    marks = f" [{', '.join(result['marks'])}]" if result["marks"] else ""
+    errors = [
+        f"{kind} severity is off by " + " or ".join(f"{v:.2f} {unit}" for unit, v in error.items())
+        for kind, error in result["severity_error"].items()
+    ]
+    labels = result["labels"]
+    confusion = [["true \\ predicted", *(str(k + 1) for k in range(len(labels))), "recall"]] + [
+        [f"{k + 1:2} {label}", *map(str, counts), _percent(result["per_class"][label]["recall"])]
+        for k, (label, counts) in enumerate(zip(labels, result["confusion"], strict=True))
+    ]
+    return "\n".join(
+        [
+            f"{result['name']}  {result['task']}{marks}",
+            f"{result['rows']} rows of {result['recordings']} recordings; "
+            f"independence: {result['independence']}",
+            "",
+            *aligned(table),
+            *errors,
+            "",
+            *aligned(confusion),
+        ]
+    )
