@@ -1,0 +1,68 @@
+"""``rotorkit report``"""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rotorkit.cli.options import STDIO, Output, check_output, read
+
+Metrics = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--metric",
+        help="`balanced_accuracy` (default), `accuracy`, `precision`, `recall`, `macro_f1`, "
+        "`roc_auc`, `calibration_error`, `unknown_share` or `severity_error`. Repeatable.",
+    ),
+]
+Machine = Annotated[
+    str | None,
+    typer.Option(
+        help="ISO 20816-3 class, for zones: `group1-rigid`, `group1-flexible` (above 300 kW), "
+        "`group2-rigid` or `group2-flexible` (15 to 300 kW)."
+    ),
+]
+
+
+def command(
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="RESULT...",
+            allow_dash=True,
+            help="From `evaluate -o` or `predict -o`. Default: standard input.",
+        ),
+    ] = None,
+    format: Annotated[
+        str | None,
+        typer.Option(help="text, md, csv, latex or html. Default: by the suffix of -o, else text."),
+    ] = None,
+    metric: Metrics = None,
+    machine: Machine = None,
+    title: Annotated[str, typer.Option(help="The HTML page's heading.")] = "rotorkit report",
+    output: Output = None,
+) -> None:
+    """Turn results into a methods by tasks table, or predictions into a table of verdicts.
+
+    Rows and columns come from `evaluate --name`, `--tag` and `--task`. Results that share them are
+    averaged as seeds. The HTML page adds figures and provenance, and needs no other file.
+
+    Example: `rotorkit report results/*.h5 -o report.html`
+    """
+    from rotorkit.steps.report import KINDS, make_report
+
+    paths, destination = files or [STDIO], None if output == STDIO else output
+    if destination:
+        check_output(destination, paths)
+    text = make_report(
+        [read(path, *KINDS) for path in paths],
+        format=format,
+        metrics=metric or (),
+        machine=machine,
+        title=title,
+        output=destination,
+    )
+    if not destination:
+        sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
+        sys.stdout.buffer.flush()

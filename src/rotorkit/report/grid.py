@@ -1,0 +1,102 @@
+"""A table as plain text, Markdown, CSV or LaTeX. Whatever a cell holds, it stays text."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rotorkit.io.csv_cells import csv_line
+
+_MARKDOWN = str.maketrans({c: f"\\{c}" for c in "\\`*_[]|$~"} | {"<": "&lt;", "&": "&amp;"})
+_LATEX = str.maketrans(
+    {c: f"\\{c}" for c in "&%$#_{}"}
+    | {c: f"{{{c}}}" for c in "[]*"}  # at the start of a row, they would belong to the \\ before
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "`": r"\textasciigrave{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        '"': r"\texttt{\char34}",
+        "±": r"$\pm$",
+    }
+)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """``align`` has an ``l`` or an ``r`` for each column. Only CSV takes numbers as cells."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+    align: str = ""
+    caption: str = ""
+    notes: Sequence[str] = ()
+
+    def without_empty_columns(self) -> "Grid":
+        kept = [i for i in range(len(self.header)) if any(row[i] for row in self.rows)]
+        header, *rows = ([row[i] for i in kept] for row in (self.header, *self.rows))
+        return Grid(header, rows, "".join(self.align[i] for i in kept), self.caption, self.notes)
+
+
+def printable(text: str) -> str:
+    """``text`` with line breaks and other control characters spelled out, as in ``\\n``."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def _padded(lines: Sequence[Sequence[str]], align: str) -> list[list[str]]:
+    from rich.cells import cell_len
+
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+
+    def pad(cell: str, width: int, side: str) -> str:
+        space = " " * (width - cell_len(cell))
+        return cell + space if side == "l" else space + cell
+
+    return [list(map(pad, line, widths, align)) for line in lines]
+
+
+def as_text(grid: Grid) -> str:
+    cells = [list(map(printable, row)) for row in (grid.header, *grid.rows)]
+    lines = ["  ".join(row).rstrip() for row in _padded(cells, grid.align)]
+    parts = [[printable(grid.caption)], lines, list(map(printable, grid.notes))]
+    return "\n\n".join("\n".join(part) for part in parts if part) + "\n"
+
+
+def _markdown(text: str) -> str:
+    return printable(text).translate(_MARKDOWN)
+
+
+def as_markdown(grid: Grid) -> str:
+    rule = [":--" if side == "l" else "--:" for side in grid.align]
+    header, *rows = (list(map(_markdown, row)) for row in (grid.header, *grid.rows))
+    lines = [f"| {' | '.join(row)} |" for row in (header, rule, *rows)]
+    parts = [[_markdown(grid.caption)], lines, [f"- {_markdown(note)}" for note in grid.notes]]
+    return "\n\n".join("\n".join(part) for part in parts if part) + "\n"
+
+
+def _latex(text: str) -> str:
+    return re.sub(r"([-,'])(?=\1)", r"\1{}", printable(text).translate(_LATEX))  # no ligatures
+
+
+def as_latex(grid: Grid) -> str:
+    """A ``table`` environment that needs no package."""
+    cells = [list(map(_latex, row)) for row in (grid.header, *grid.rows)]
+    header, *rows = (" & ".join(row) + r" \\" for row in _padded(cells, grid.align))
+    lines = [
+        r"\begin{table}",
+        r"\centering\small",
+        rf"\caption{{{_latex(grid.caption)}}}",
+        rf"\begin{{tabular}}{{{grid.align}}}",
+        *(r"\hline", header, r"\hline", *rows, r"\hline"),
+        r"\end{tabular}",
+        *(rf"\par{{\footnotesize {_latex(note)}\par}}" for note in grid.notes),
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def as_csv(grid: Grid) -> str:
+    return "".join(f"{csv_line(row)}\n" for row in (grid.header, *grid.rows))
