@@ -1,0 +1,97 @@
+"""``rotorkit import``"""
+
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from rotorkit.cli.import_options import with_import_options
+from rotorkit.cli.options import STDIO, Output, check_output, write
+from rotorkit.errors import RotorkitError
+from rotorkit.feedback import note
+
+if TYPE_CHECKING:
+    from rotorkit.data.recordings import Recording
+
+
+@with_import_options
+def command(
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="FILE...", allow_dash=True, help="Files or folders."),
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show how each file is read, and write nothing.")
+    ] = False,
+    output: Output = None,
+    *,
+    importing: dict[str, Any],
+) -> None:
+    """Read measurement files into recordings, with their speed and quality.
+
+    Reads text tables, WAV, MAT, NPY, NPZ, TDMS, LVM and UFF 58.
+
+    Example: `rotorkit import rig/ --pattern '{label}_{rpm}.csv' --rate 25600 --unit g -o rig.h5`
+    """
+    from rotorkit.steps.importing import stream_files
+    from rotorkit.steps.inventory import channel_list
+
+    with _spooled(files or [], "manifest" in importing) as paths:
+        if dry_run:
+            _preview(paths, importing)
+            return
+        check_output(output, paths)
+        stream = stream_files(paths, **importing)
+        check_output(output, stream.inputs)
+        rates: list[float] = []
+
+        def tallied() -> Iterator["Recording"]:
+            for item in stream.items:
+                rates.append(item.meta["rate_hz"])
+                yield item
+
+        write(replace(stream, items=tallied()), output)
+    listed = ", ".join(f"{rate:g}" for rate in sorted(set(rates))[:6])
+    note(
+        f"{len(rates)} recording{'s' * (len(rates) > 1)} at {listed} Hz: {channel_list(stream.channels)}"
+    )
+
+
+@contextmanager
+def _spooled(files: list[Path], has_manifest: bool) -> Iterator[list[Path]]:
+    """``files``, with standard input saved to a file, since readers need to seek."""
+    if STDIO not in files and (files or has_manifest or sys.stdin.isatty()):
+        yield files
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        spool = Path(folder, "stdin")
+        with spool.open("wb") as file:
+            shutil.copyfileobj(sys.stdin.buffer, file)
+        empty = not files and not spool.stat().st_size
+        yield [] if empty else [spool if path == STDIO else path for path in files or [STDIO]]
+
+
+def _preview(files: list[Path], importing: dict[str, Any]) -> None:
+    from rotorkit.steps.importing import preview_files
+    from rotorkit.steps.inventory import channel_list, printable, recording_line
+
+    bad = 0
+    for result in preview_files(files, **importing):
+        if isinstance(result, RotorkitError):
+            note(f"cannot import {result}")
+            bad += 1
+            continue
+        lines = [f"channels: {channel_list(result.channels)}"]
+        lines += [recording_line(item.meta) for item in result.recordings[:5]]
+        if len(result.recordings) > 5:
+            lines.append(f"and {len(result.recordings) - 5} more recordings")
+        lines += [f"note: {text}" for text in result.remarks.values()]
+        print(*map(printable, [f"{result.source}: {result.how}", *lines]), sep="\n  ")
+    if bad and not importing.get("skip_bad"):
+        raise RotorkitError(f"{bad} of the files cannot be imported; mend them, or give --skip-bad")

@@ -1,0 +1,126 @@
+"""What every new recording goes through: its speed is measured and its quality checked."""
+
+from typing import Any
+
+import numpy as np
+
+from rotorkit.data.channels import TACHOMETER, VIBRATION, Channels
+from rotorkit.data.recordings import Recording, recording_meta
+from rotorkit.dsp.quality import channel_fault, copies
+from rotorkit.dsp.speed import estimate_speed, refine_speed
+from rotorkit.dsp.tachometer import tachometer_speed
+from rotorkit.errors import RotorkitError
+
+#: What each quality flag means.
+FLAGS = {
+    "nan": "has samples that are missing or not finite",
+    "dead": "is flat, or stuck for a long stretch",
+    "clipped": "is clipped",
+    "copy": "repeats another channel",
+    "gap": "was cut at a gap in time",
+    "duplicate": "has the same content as an earlier recording",
+    "stopped": "shows no rotation, in the tachometer or the vibration",
+    "no_pulses": "has no regular pulses, so the speed is not taken from it",
+    "speed_mismatch": "turns over 10% from its stated speed; check --rpm and --pulses-per-rev",
+    "unsteady": "changes speed by over 2%; cut it with `segment --revs`",
+}
+_AGREEMENT = 2.0  # standard errors within which an estimate confirms the stated speed
+_MISMATCH = 0.1
+_UNSTEADY = 0.02
+_WORTH_SAYING = 0.01
+
+
+def intake(
+    signal: np.ndarray,
+    rate_hz: float,
+    channels: Channels,
+    *,
+    rpm: float | None = None,
+    pulses_per_rev: float = 1,
+    rpm_range: tuple[float, float] | None = None,
+    refine: bool = True,
+    **given: Any,
+) -> Recording:
+    """Make a recording of ``signal`` (channels, time), with its best speed and quality flags.
+
+    ``rpm`` is the stated speed, kept as ``rpm_nominal``. The speed stored as ``rpm`` comes from a
+    tachometer channel; else from the vibration, within ``rpm_range`` or, if ``refine``, near the
+    stated speed; else it is the stated one. ``rpm_source`` says which, and ``rpm_spread`` is the
+    variation between revolutions (tachometer) or the standard error (vibration). ``given`` is
+    further metadata, whose ``quality`` flags are kept. The result depends on this signal alone.
+    """
+    nominal = np.nan if rpm is None else float(rpm)
+    rows = [i for i, channel in enumerate(channels) if channel.role == VIBRATION]
+    faults = {i: channel_fault(signal[i]) for i in rows}
+    flags = [flag for flag in given.pop("quality", "").split(",") if flag]
+    flags += [f"{fault}:{channels[i].name}" for i, fault in faults.items() if fault]
+    sound = [i for i in rows if faults[i] in ("", "clipped")]
+    vibration = signal if len(sound) == len(channels) else signal[sound]
+    flags += [f"copy:{channels[sound[i]].name}" for i in copies(vibration)]
+
+    speed: dict[str, Any] = {}
+    tach = next((i for i, channel in enumerate(channels) if channel.role == TACHOMETER), None)
+    if tach is not None:
+        given["pulses_per_rev"] = float(pulses_per_rev)
+        speed = _from_tachometer(signal[tach], rate_hz, pulses_per_rev)
+        if speed and abs(speed["rpm"] / nominal - 1) > _MISMATCH:
+            flags.append("speed_mismatch")
+        if speed and speed["rpm_spread"] > _UNSTEADY * speed["rpm"]:
+            flags.append("unsteady")
+    if not speed:
+        wanted = sound and (refine or rpm_range or tach is not None)
+        speed = _from_vibration(vibration, rate_hz, nominal, rpm_range) if wanted else {}
+        if tach is not None:
+            flags.append(f"no_pulses:{channels[tach].name}")
+            flags += [] if speed or np.isnan(nominal) else ["stopped"]
+            speed = speed if refine or rpm_range else {}
+    stated = {"rpm": nominal, "rpm_nominal": nominal, "rpm_spread": np.nan}
+    meta = recording_meta(signal, rate_hz, **(given | stated | speed), quality=",".join(flags))
+    return Recording(signal, meta)
+
+
+def _from_tachometer(tach: np.ndarray, rate_hz: float, pulses_per_rev: float) -> dict[str, Any]:
+    try:
+        rpm, spread = tachometer_speed(tach, rate_hz, pulses_per_rev)
+    except RotorkitError:
+        return {}
+    return {"rpm": round(rpm, 3), "rpm_spread": round(spread, 3), "rpm_source": "tachometer"}
+
+
+def _from_vibration(
+    vibration: np.ndarray, rate_hz: float, nominal: float, rpm_range: tuple[float, float] | None
+) -> dict[str, Any]:
+    if rpm_range:
+        found = estimate_speed(vibration, rate_hz, *rpm_range)
+    else:
+        found = None if np.isnan(nominal) else refine_speed(vibration, rate_hz, nominal)
+    if found is None:
+        return {}
+    spread = {"rpm_spread": round(found.error_rpm, 2)}
+    if abs(found.rpm - nominal) <= _AGREEMENT * found.error_rpm:
+        return spread
+    return spread | {"rpm": round(found.rpm, 2), "rpm_source": "vibration"}
+
+
+def describe_flag(flag: str) -> str:
+    """A quality flag, ``flag`` or ``flag:channel``, in words."""
+    name, _, channel = flag.partition(":")
+    return f"{f'channel {channel}' if channel else 'it'} {FLAGS.get(name, f'is {name}')}"
+
+
+def remarks(recording: Recording, channels: Channels) -> dict[str, str]:
+    """What to tell the user about a new recording, keyed by topic so that repeats can be counted."""
+    meta, said = recording.meta, {}
+    for flag in filter(None, meta["quality"].split(",")):
+        said[flag] = describe_flag(flag)
+        if flag.startswith("nan:"):
+            row = [channel.name for channel in channels].index(flag[4:])
+            first = meta["start"] + int(np.argmin(np.isfinite(recording.signal[row])))
+            said[flag] += f", first at sample {first + 1}"
+    change = meta["rpm"] / meta["rpm_nominal"] - 1
+    if abs(change) >= _WORTH_SAYING:
+        said["speed"] = (
+            f"the {meta['rpm_source']} gives {meta['rpm']:.1f} rpm, "
+            f"{change:+.1%} from the stated {meta['rpm_nominal']:g}"
+        )
+    return said
