@@ -39,8 +39,8 @@ def command(
 
     Example: `rotorkit import rig/ --pattern '{label}_{rpm}.csv' --rate 25600 --unit g -o rig.h5`
     """
+    from rotorkit.report.info_text import channel_list, counted
     from rotorkit.steps.importing import stream_files
-    from rotorkit.steps.inventory import channel_list
 
     with _spooled(files or [], "manifest" in importing) as paths:
         if dry_run:
@@ -58,9 +58,7 @@ def command(
 
         write(replace(stream, items=tallied()), output)
     listed = ", ".join(f"{rate:g}" for rate in sorted(set(rates))[:6])
-    note(
-        f"{len(rates)} recording{'s' * (len(rates) > 1)} at {listed} Hz: {channel_list(stream.channels)}"
-    )
+    note(f"{counted(len(rates), 'recording')} at {listed} Hz: {channel_list(stream.channels)}")
 
 
 @contextmanager
@@ -78,8 +76,9 @@ def _spooled(files: list[Path], has_manifest: bool) -> Iterator[list[Path]]:
 
 
 def _preview(files: list[Path], importing: dict[str, Any]) -> None:
+    from rotorkit.report.grid import printable
+    from rotorkit.report.info_text import channel_list, recording_line
     from rotorkit.steps.importing import preview_files
-    from rotorkit.steps.inventory import channel_list, printable, recording_line
 
     bad = 0
     for result in preview_files(files, **importing):

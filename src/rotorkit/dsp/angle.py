@@ -1,12 +1,15 @@
 """Resampling by shaft angle, so that an order stays in one place while the speed changes."""
 
+from functools import partial
 from math import ceil
 
 import numpy as np
 
+from rotorkit.dsp.resample import change_rate
+
 _OVERSAMPLING = 4  # a cubic spline errs by under 0.1% on a signal sampled this much too fast
-_TAPS_PER_SIDE = 25
 _SLOWEST_SHARE = 1 / 50  # bounds the work when the shaft all but stops
+_change_rate = partial(change_rate, cutoff=0.9, taps_per_side=25)
 
 
 def resample_by_angle(
@@ -29,7 +32,7 @@ def resample_by_angle(
 
     up = min(_OVERSAMPLING, ceil(_OVERSAMPLING * fastest))
     down = max(1, int(1 / (_OVERSAMPLING * fastest)))
-    smooth = _change_rate(signal, up, down, taps_per_side=_TAPS_PER_SIDE if up > 1 else 5)
+    smooth = _change_rate(signal, up, down, taps_per_side=25 if up > 1 else 5)
 
     fine = ceil(1 / (down * slowest))
     angles = revolutions[0] + np.arange((count - 1) * fine + 1) / (fine * samples_per_rev)
@@ -39,17 +42,3 @@ def resample_by_angle(
         for row in smooth.reshape(-1, smooth.shape[-1])
     ]
     return np.reshape(rows, (*signal.shape[:-1], count))
-
-
-def _change_rate(
-    signal: np.ndarray, up: int, down: int, taps_per_side: int = _TAPS_PER_SIDE
-) -> np.ndarray:
-    """Polyphase resampling, 80 dB down from the lower Nyquist frequency with the default taps."""
-    from scipy.signal import firwin, resample_poly
-
-    if up == down:
-        return signal
-    factor = max(up, down)
-    taps = firwin(2 * taps_per_side * factor + 1, 0.9 / factor, window=("kaiser", 8))
-    offset = signal.mean(axis=-1, keepdims=True)
-    return resample_poly(signal - offset, up, down, -1, taps, padtype="reflect") + offset

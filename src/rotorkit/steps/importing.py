@@ -71,13 +71,13 @@ def preview_files(files: Files = (), **options: Any) -> Iterator[Imported | Roto
     sources, settings = _plan(files, options)
     first = None
     for _, result in _import_all(sources, settings):
-        try:
-            if isinstance(result, Imported):
-                first = first or result
+        yield result
+        if isinstance(result, Imported):
+            first = first or result
+            try:
                 _conformed(result, first.channels, first.source)
-            yield result
-        except RotorkitError as error:
-            yield error
+            except RotorkitError as error:
+                yield error
 
 
 def from_array(signal: ArrayLike, rate: float, **options: Any) -> Recordings:
