@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from baselines.feature_problems import blobs, labelled, unlabelled
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
@@ -9,7 +10,6 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from baselines.feature_problems import blobs, labelled, unlabelled
 from rotorkit.errors import RotorkitError
 from rotorkit.learn import classical, feature_space
 from rotorkit.learn.interface import Training

@@ -2,9 +2,9 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from baselines.feature_problems import blobs, labelled, unlabelled
 from scipy.optimize import linprog
 
-from baselines.feature_problems import blobs, labelled, unlabelled
 from rotorkit.errors import UsageError
 from rotorkit.learn import bda, classical, domains, easytl, projection
 from rotorkit.learn.interface import Adaptation, Training

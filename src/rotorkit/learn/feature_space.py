@@ -16,14 +16,14 @@ _NOVELTY_CAP = 5.0  # deviations that one feature may add, since high moments ha
 _NOVELTY_MARGIN = 2.0
 
 
-def fit_scaler(x: np.ndarray) -> dict[str, np.ndarray]:
+def fit_scaler(x: np.ndarray, *, may_be_empty: bool = False) -> dict[str, np.ndarray]:
     """The ``columns`` of (rows, features) that vary, with their ``mean`` and ``scale``."""
     known = np.isfinite(x)
     count = np.maximum(known.sum(axis=0), 1)
     mean = x.sum(axis=0, where=known, dtype=np.float64) / count
     scale = np.sqrt(np.square(x - mean).sum(axis=0, where=known) / count)
     columns = np.flatnonzero(scale > 1e-7 * np.abs(mean))  # float32 rounding is not variation
-    if not len(columns):
+    if not (len(columns) or may_be_empty):
         raise RotorkitError("every feature is constant or missing; check the signals with `info`")
     return {"columns": columns, "mean": mean[columns], "scale": scale[columns]}
 

@@ -13,7 +13,6 @@ from rotorkit.learn.oversample import Mixtures
 _ORDERS = 3
 _READINGS = 2 * _ORDERS  # each order by least squares, and through a Hann taper
 _BANDS = 64
-_SPEED_GAP = 0.03  # a larger step between sorted speeds starts another operating point
 
 
 def components(x: np.ndarray, revs_per_sample: np.ndarray) -> np.ndarray:
@@ -53,13 +52,6 @@ def band_levels(x: np.ndarray) -> np.ndarray:
     edges = np.unique(np.geomspace(1, power.shape[-1], _BANDS, endpoint=False).astype(int))
     bands = np.add.reduceat(power, edges, axis=-1).reshape(len(x), -1)
     return np.log(bands + 1e-12 * bands.max(axis=1, keepdims=True) + np.finfo(float).tiny)
-
-
-def operating_points(rpm: np.ndarray) -> np.ndarray:
-    """Number the clusters of nearly equal speeds, (rows,). Unknown speeds form one of their own."""
-    known = np.unique(rpm[np.isfinite(rpm)])
-    starts = known[1:][np.diff(known) > _SPEED_GAP * known[:-1]]
-    return np.where(np.isfinite(rpm), np.searchsorted(starts, rpm, side="right"), len(starts) + 1)
 
 
 def _probes(revs_per_sample: np.ndarray, samples: int) -> np.ndarray:

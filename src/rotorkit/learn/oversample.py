@@ -14,6 +14,7 @@ import numpy as np
 
 from rotorkit.errors import RotorkitError, UsageError, choose
 from rotorkit.feedback import note
+from rotorkit.learn import feature_space as space
 
 METHODS = {"smote": "SMOTE", "borderline": "Borderline-SMOTE", "adasyn": "ADASYN"}
 
@@ -111,8 +112,10 @@ def shortfalls(labels: np.ndarray) -> dict[Any, int]:
 
 
 def _standardised(x: np.ndarray) -> np.ndarray:
-    known = np.ma.masked_invalid(np.asarray(x, np.float64))
-    return ((known - known.mean(axis=0)) / known.std(axis=0)).filled(0)
+    scaler = space.fit_scaler(x, may_be_empty=True)
+    if not len(scaler["columns"]):
+        return np.zeros((len(x), 1))
+    return space.in_blocks(lambda part: space.standardise(part, scaler), x, x.shape[1])
 
 
 def _repeats(rows: np.ndarray) -> Mixtures:

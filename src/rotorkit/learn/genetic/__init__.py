@@ -1,0 +1,1 @@
+"""A genetic search on Optuna, for any problem whose candidates are described by JSON."""

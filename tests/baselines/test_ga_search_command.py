@@ -1,0 +1,126 @@
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from signals import machine
+
+import rotorkit
+from rotorkit.errors import LeakError, RotorkitError
+from rotorkit.learn.genetic.problem import Task
+from rotorkit.nets.architecture import PRESETS, Architecture
+from rotorkit.nets.fitness import Fitness
+from rotorkit.nets.search_space import Limits, genes_of, network_problem
+from rotorkit.steps import inputs
+from rotorkit.steps.search_split import search_split
+
+SMALL = ["--population", 3, "--generations", 2, "--epochs", 2, "--target", 0]
+
+
+def windows(*parts):
+    return rotorkit.segment(rotorkit.select(*parts), samples=400)
+
+
+def has_an_outcome(checkpoint):
+    try:
+        return "state" in checkpoint.read_text()
+    except OSError:
+        return False
+
+
+def parted(rows):
+    return search_split(rows, np.random.default_rng(0))
+
+
+def test_fitness_is_on_the_highest_speed_that_has_every_class():
+    partial = machine(3000).take(np.arange(5))
+    training, validation, how = parted(windows(machine(1200), machine(1800), partial))
+    assert (set(training.meta["rpm"]), set(validation.meta["rpm"])) == ({1200, 3000}, {1800})
+    assert how == "held-out speed 1800 rpm"
+
+
+def test_with_one_speed_it_is_on_other_recordings_and_never_on_smote_rows():
+    rows = rotorkit.smote(windows(machine().take(np.arange(11))))
+    training, validation, how = parted(rows)
+    held = set(validation.meta["recording"])
+    assert how == "held-out groups" and set(validation.meta["synthetic"]) == {""}
+    assert held.isdisjoint(training.meta["recording"])
+    assert not any(name in cell for name in held for cell in training.meta["parents"])
+
+
+def test_with_one_recording_a_class_it_is_on_their_ends_or_refused(caplog):
+    training, validation, _ = parted(windows(machine(takes=1)))
+    assert training.meta["stop"].max() <= validation.meta["start"].min()
+    assert "flatters" in caplog.text
+    with pytest.raises(RotorkitError, match="too short"):
+        parted(windows(machine(takes=1, seconds=0.2)))
+
+
+def test_impossible_and_oversized_networks_are_not_expressed():
+    genes = genes_of(PRESETS["go-cnn1d"])
+    for samples, limits, allowed in [
+        (2000, Limits(1e6, 10**7), True),
+        (1424, Limits(1e6, 10**7), False),
+        (2000, Limits(1e6, 3 * 10**6), False),
+        (2000, Limits(2, 10**7), False),
+    ]:
+        assert (network_problem(1, samples, 6, limits).express(genes) is not None) == allowed
+
+
+def test_a_candidate_below_the_bar_is_cut_after_a_third_of_its_epochs():
+    sides = parted(windows(machine()))[:2]
+    fitness = Fitness(*(inputs.labelled(side) for side in sides))
+    design = PRESETS["cnn1d"].to_json() | {"epochs": 6}
+    finished, cut = fitness(Task(design, 0.0)), fitness(Task(design, 1.1))
+    assert (finished.state, cut.state) == ("finished", "cut")
+    assert finished.fitness > 0.9 and finished.early == cut.early and finished.rank > cut.rank
+
+
+def test_a_killed_search_resumes_to_the_serial_result_and_pretrain_takes_it(cli):
+    rows = windows(machine())
+    rotorkit.save(rows, "rows.h5")
+    arguments = ["ga-search", "rows.h5", *SMALL, "-o", "search.h5"]
+    child = subprocess.Popen(["rotorkit", *map(str, arguments), "--jobs", "2"])
+    checkpoint = Path("search.h5.checkpoint")
+    try:
+        while not has_an_outcome(checkpoint):
+            assert child.poll() is None
+            time.sleep(0.005)
+    finally:
+        child.kill()
+        child.wait()
+    assert "from the checkpoint" in cli(*arguments, "--jobs", 1).err
+    assert not checkpoint.exists()
+
+    resumed = rotorkit.load("search.h5")
+    whole = rotorkit.ga_search(rows, population=3, generations=2, epochs=2, target=None)
+    for name in ("architecture", "fitness", "loss", "state"):
+        ours, theirs = ([c[name] for c in s.content["candidates"]] for s in (resumed, whole))
+        assert ours == theirs
+    assert resumed.arrays["generation"].tolist() == [0, 0, 0, 1, 1, 1]
+    first = Architecture.from_json(resumed.content["candidates"][0]["architecture"])
+    assert first.blocks == PRESETS["cnn1d"].blocks
+
+    model = rotorkit.pretrain(windows(machine(seed=1)), search=resumed)
+    assert model.fitted.settings["architecture"] == resumed.content["best"]
+    with pytest.raises(LeakError):  # their labels chose the network
+        rotorkit.evaluate(model, rows)
+    lines = cli("export", "search.h5").out.splitlines()
+    assert len(lines) == 7 and lines[0].startswith("generation,origin,state,fitness")
+
+
+@pytest.mark.parametrize(
+    ("options", "code", "message"),
+    [
+        (["--max-parameters", 10], 1, "no network within the limits"),
+        (["--jobs", 0], 2, "--jobs is 0"),
+        (["--max-cost", 0], 2, "--max-cost is 0"),
+        (["--checkpoint", "rows.h5"], 1, "not a search checkpoint"),
+        (["--device", "abacus", "--jobs", 1], 2, "abacus"),
+    ],
+)
+def test_what_cannot_work_is_refused(cli, options, code, message):
+    rotorkit.save(windows(machine()), "rows.h5")
+    assert message in cli("ga-search", "rows.h5", "-o", "s.h5", *options, code=code).err
+    assert [path.name for path in Path().iterdir()] == ["rows.h5"]
