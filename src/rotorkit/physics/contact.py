@@ -23,11 +23,16 @@ class Contact:
         """The overlap d satisfies d = u − gap + d (give ∘ push) · normal, which is linear in d."""
         across = column(links, "normal", complex).conj()
         push = column(links, "push_n_per_m", complex)
-        gap, travel = column(links, "gap_m"), column(links, "travel_m")
         relief = 1 / (1 - (by_axis(give, push) * across).real)
+        across, gap = across * relief, column(links, "gap_m", complex) * relief
+        # Clipping to these also zeroes the imaginary parts, with no slow mixed-type operation.
+        least, most = np.zeros(2 * len(links)), column(links, "travel_m", complex).view(float)
+        overlap = np.empty_like(push)
+        parts = overlap.view(float)
 
         def force(step: int, free: np.ndarray) -> np.ndarray:
-            overlap = ((free * across).real - gap) * relief
-            return push * np.minimum(np.maximum(overlap, 0.0), travel)
+            np.subtract(free * across, gap, overlap)
+            np.minimum(np.maximum(parts, least), most, out=parts)
+            return push * overlap
 
         return force

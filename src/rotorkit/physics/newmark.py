@@ -89,14 +89,14 @@ def _step(rotors: Sequence[Rotor]) -> list[Motion]:
     inertia = np.repeat(4 * column(rotors, "mass_kg") / step_s**2, 2)
     drag = 2 * column(rotors, "damping_n_s_per_m", complex).view(float) / np.repeat(step_s, 2)
     give = 1 / (inertia + drag + column(rotors, "stiffness_n_per_m", complex).view(float))
-    from_last, from_earlier = (4 * inertia + 2 * drag) * give, 2 * drag * give
+    to_coast, to_carry = (4 * inertia + 2 * drag) * give, -4 * inertia * give
     solvers = [
         type(links[0]).solver(links, give.view(complex), step_s)
         for links in zip(*(rotor.links for rotor in rotors), strict=True)
     ]
     series = padded([rotor.load_n for rotor in rotors])  # the displacement replaces the load
     link_series = np.empty((len(solvers), *series.shape), series.dtype)
-    coast, carried = np.zeros_like(give), np.zeros_like(give)
+    coast, carry = np.zeros_like(give), np.zeros_like(give)
     for first in range(0, series.shape[1], _BLOCK):
         steps = slice(first, first + _BLOCK)
         block = np.array(series[:, steps].T, complex, order="C")
@@ -108,7 +108,8 @@ def _step(rotors: Sequence[Rotor]) -> list[Motion]:
             for j, solve in enumerate(solvers):
                 forces[j, i] = solve(first + i, block[i])
                 q += give * force_parts[j, i]
-            coast, carried = from_last * q + carried - coast - coast, from_earlier * q - coast
+            coast = to_coast * q + carry - coast
+            carry = to_carry * q - carry
         series[:, steps] = block.T
         link_series[:, :, steps] = forces.transpose(0, 2, 1)
     ends = [len(rotor.load_n) for rotor in rotors]

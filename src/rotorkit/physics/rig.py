@@ -84,7 +84,7 @@ class Looseness(Section):
 class Film(Section):
     swirl_ratio: Annotated[float, Field(ge=0.1, le=0.5, strict=True)] = 0.45
     onset_rpm: Positive = 1000
-    damping_ratio: Damping = 1
+    damping_ratio: Damping = 3
 
 
 class Sensor(Section):

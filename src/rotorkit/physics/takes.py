@@ -19,13 +19,15 @@ from rotorkit.physics.scene import Effect, Scene
 from rotorkit.physics.timeline import Spin, Timeline
 
 MOST_SAMPLES = 50_000_000  # in one channel of one take
-MOST_STEPS = 10_000_000  # for one take
+MOST_STEPS = 3_000_000  # for one take
 
 _STEPS_PER_TURN = 64
-_STEPS_PER_NATURAL_CYCLE = 32
-_STEPS_PER_CONTACT_CYCLE = 16
+_FEWEST_PER_CYCLE = 16
+_MOST_PER_CONTACT_CYCLE = 32
+_DETUNING = 0.03  # the most that the steps may move a resonance, as a share of its damping ratio
 _TIME_CONSTANTS = 8  # discarded: the start-up has then fallen to 0.03%
-_BATCH_STEPS = 3_000_000  # summed over the rotors stepped together; each takes about 60 bytes
+_BATCH_ROTORS = 200  # more would save little of NumPy's cost per call
+_BATCH_STEPS = 4_000_000  # summed over the rotors stepped together; each takes about 60 bytes
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,12 +45,14 @@ def plan(case: Case, refinement: float = 1) -> Timeline:
     """Step as fast as the dynamics need, times ``refinement``, and for as long as they settle."""
     rig, faults = case.rig, [FAULTS[name] for name, _ in case.condition]
     slow_rad_s, fast_rad_s = sorted((rig.critical_rad_s.real, rig.critical_rad_s.imag))
+    damping = rig.bearings.damping_ratio
+    # Newmark's method lowers a natural frequency by the share (ωΔt)²/12.
+    per_cycle = max(2 * math.pi / math.sqrt(12 * _DETUNING * damping), _FEWEST_PER_CYCLE)
     step_hz = refinement * max(
         _STEPS_PER_TURN * max(case.rpm) / 60,
-        _STEPS_PER_NATURAL_CYCLE * fast_rad_s / (2 * math.pi),
-        *(_STEPS_PER_CONTACT_CYCLE * fault.fastest_hz(rig) for fault in faults),
+        per_cycle * fast_rad_s / (2 * math.pi),
+        *(min(per_cycle, _MOST_PER_CONTACT_CYCLE) * fault.fastest_hz(rig) for fault in faults),
     )
-    damping = rig.bearings.damping_ratio
     decay = slow_rad_s * (damping - math.sqrt(max(damping**2 - 1, 0)))
     settle_s = max([_TIME_CONSTANTS / decay, *(f.settle_revs * 60 / case.rpm[0] for f in faults)])
     seconds, rate_hz = rig.run.seconds, rig.run.rate_hz
@@ -74,7 +78,7 @@ def run(cases: Iterable[Case], refinement: float = 1) -> Iterator[Take]:
     for case in cases:
         timeline = plan(case, refinement)
         longest = max(longest, timeline.steps)
-        if batch and longest * len(batch) > _BATCH_STEPS:
+        if len(batch) == _BATCH_ROTORS or longest * len(batch) > _BATCH_STEPS:
             yield from _run_batch(batch)
             batch, longest = [], timeline.steps
         batch.append((case, timeline))

@@ -8,7 +8,7 @@ from scipy import fft
 
 from rotorkit.physics.rig import Variation
 
-_MARGIN_S = 0.1  # outlasts the ringing of the housing
+_MARGIN_S = 0.08  # outlasts the ringing of the housing
 _MARGIN_SAMPLES = 100  # outlasts the ringing of the anti-alias filter
 _WANDER_HZ = (0.2, 2.0)
 

@@ -76,7 +76,7 @@ def stream_simulations(
     count, channels = sweep.count(), simulated_channels(base.sensor)
     if count > MOST_TAKES:
         raise RotorkitError(f"{count:,} takes are past the limit of {MOST_TAKES:,}; ask for fewer")
-    plan(next(sweep.cases()))
+    data_bytes = 4 * len(channels) * count * plan(next(sweep.cases())).samples
     labels = labels or ("fault" if preset else "severity")
     choose(_LABELS, labels, "kind of label")
     items = _recordings(sweep, labels, as_asked=preset == PAPER)
@@ -95,7 +95,9 @@ def stream_simulations(
         rig=base.model_dump(exclude={"inputs"}),
         seed=seed,
     )
-    return RecordingStream(channels=channels, items=items, count=count, history=history)
+    return RecordingStream(
+        channels=channels, items=items, count=count, data_bytes=data_bytes, history=history
+    )
 
 
 simulate = collected(stream_simulations)
@@ -144,7 +146,7 @@ def _recordings(sweep: Sweep, labels: str, as_asked: bool) -> Iterator[Recording
     for (asked, given), count in relabelled.items():
         note(
             f"{count} take(s) of {asked} are labelled {given}, because the fault never acted: "
-            "a rub or a loose foot must touch, and whirl needs a speed above its onset"
+            "a rub or a loose foot must touch, and whirl needs speed and room to grow"
         )
 
 

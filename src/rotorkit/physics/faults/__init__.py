@@ -33,7 +33,7 @@ FAULTS = {
     "angular-misalignment": Fault(misalignment.angular, "deg", (0.25, 0.5, 1)),
     "rub": Fault(rub.point_rub, "um", (1, 2, 4), rub.contact_hz),
     "looseness": Fault(looseness.loose_foot, "um", (5, 10, 20), looseness.seating_hz),
-    "whirl": Fault(whirl.oil_whirl, "um", (25, 50, 100), settle_revs=40),
+    "whirl": Fault(whirl.oil_whirl, "um", (75, 100, 150), settle_revs=40),
     "bearing-inner": Fault(bearing.inner_race, "mm", (0.2, 0.5, 1)),
     "bearing-outer": Fault(bearing.outer_race, "mm", (0.2, 0.5, 1)),
     "bearing-ball": Fault(bearing.ball, "mm", (0.2, 0.5, 1)),

@@ -37,7 +37,7 @@ class Crack:
 
     @classmethod
     def solver(cls, links: Sequence[Self], give: np.ndarray, step_s: np.ndarray) -> Solver:
-        """One pass suffices: within a step, this force changes itself by 0.1% at the most."""
+        """One pass suffices: within a step, this force changes itself by about 0.1%."""
         mean = padded([link.mean_n_per_m for link in links]).T
         skew = padded([link.skew_n_per_m for link in links]).T
         sag = column(links, "sag_m", complex)

@@ -6,7 +6,7 @@ from rotorkit.physics.contact import Contact
 from rotorkit.physics.rig import Rig
 from rotorkit.physics.scene import Effect, Scene
 
-_HARMONICS = 8  # of the natural frequency: the corners in the stiffness feed them
+_HARMONICS = 4  # of the natural frequency: the corners in the stiffness feed them
 
 
 def seating_hz(rig: Rig) -> float:
