@@ -5,6 +5,8 @@ import numpy as np
 _PILE_UP = 4  # the top code of a coarsely quantised sine holds at most 2.4 times the next
 _FEWEST_CLIPPED = 6
 _SMALLEST_CLIPPED_SHARE = 2e-4
+_CONVERTER_TOLERANCE = 1e-6  # of the range: a converter's limit is exact
+_AMPLIFIER_TOLERANCE = 0.002  # and an amplifier's has noise on it
 _STUCK_SHARE = 0.3
 _SHORTEST_JUDGED = 64
 _COPY_CORRELATION = 1 - 1e-6
@@ -58,22 +60,22 @@ def _piles_up(values: np.ndarray, limit: float, opposite: float) -> bool:
     """
     span = limit - opposite
     fewest = max(_FEWEST_CLIPPED, _SMALLEST_CLIPPED_SHARE * len(values))
-    edge = limit - 0.002 * span
+    edge = limit - _AMPLIFIER_TOLERANCE * span
     if np.count_nonzero(values >= edge if span > 0 else values <= edge) < fewest:
         return False
     depth = (limit - values.astype(np.float64)) / span
-    for tolerance, run in (
-        (1e-6, 2),
-        (0.002, 3),
-    ):  # a converter's limit; an amplifier's, with noise
-        top = depth <= tolerance
-        count, inside = np.count_nonzero(top), depth[~top]
+    for tolerance in (_CONVERTER_TOLERANCE, _AMPLIFIER_TOLERANCE):
+        top = np.flatnonzero(depth <= tolerance)
+        inside = depth[depth > tolerance]
         band = max(tolerance + 0.01, 1.5 * inside.min())
-        if count < fewest or count <= _PILE_UP * np.count_nonzero(inside <= band):
+        if len(top) < fewest or len(top) <= _PILE_UP * np.count_nonzero(inside <= band):
             continue
-        # A tone locked to the sampling clock repeats its peak too, but never holds it.
-        positions = np.flatnonzero(top)
-        held = np.count_nonzero(positions[run - 1 :] - positions[: 1 - run] == run - 1)
-        if (run == 2 and (held or count < 0.02 * len(values))) or held > count / 4:
+        # A tone locked to the sampling clock repeats its peak too, but it never holds it, and
+        # it visits only a few levels on the way.
+        held = np.count_nonzero(top[2:] - top[:-2] == 2) > len(top) / 4
+        levels = len(np.unique(np.floor(100 * inside[inside < 0.25])))
+        if held or (
+            tolerance == _CONVERTER_TOLERANCE and (levels > 18 or len(top) < len(depth) / 100)
+        ):
             return True
     return False

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from rotorkit.errors import RotorkitError
+from rotorkit.io.csv_cells import unguard
 from rotorkit.io.readers.cells import could_be_thousands, number
 from rotorkit.io.readers.encoding import decode
 from rotorkit.io.readers.reading import Unreadable
@@ -83,7 +84,9 @@ def _row(names: list[str], cells: list[str], line: int, delimiter: str) -> dict[
             f"line {line} has {len(cells)} fields where the heading has {len(names)}; "
             f"put quotes round any cell that holds {delimiter!r}"
         )
-    row: dict[str, Any] = {n: cell for n, cell in zip(names, cells, strict=False) if n and cell}
+    row: dict[str, Any] = {
+        n: unguard(cell) for n, cell in zip(names, cells, strict=False) if n and cell
+    }
     if "path" not in row:
         raise Unreadable(f"line {line} has no path; fill it in, or delete the line")
     for name in set(row) & set(_SUFFIXES):

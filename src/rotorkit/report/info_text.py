@@ -59,7 +59,7 @@ def info_text(summary: dict[str, Any], *, everything: bool = False) -> str:
             "history", [_call(e.get("command"), e.get("parameters")) for e in summary["history"]]
         ),
     ]
-    return "\n\n".join(part.rstrip() for part in parts if part)
+    return "\n\n".join(part.strip("\n") for part in parts if part)
 
 
 def _facts(summary: dict[str, Any]) -> list[tuple[str, str]]:
@@ -150,6 +150,6 @@ def _call(name: str | None, parameters: Mapping[str, Any] | None) -> str:
     words = [
         f"{key}={value}"
         for key, value in (parameters or {}).items()
-        if (value or value is not False and value == 0) and len(str(value)) <= _LONGEST_VALUE
+        if (value or (value is not False and value == 0)) and len(str(value)) <= _LONGEST_VALUE
     ]
     return " ".join([name or "", *words]).strip()

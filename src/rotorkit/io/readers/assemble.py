@@ -91,18 +91,15 @@ def _is_time(series: Series) -> bool:
 
 
 def _is_axis(series: Series, position: int, count: int) -> bool:
-    """Whether ``series`` is time or a row number. A lone series is always the signal."""
-    if count == 1:
-        return False
+    """Whether ``series`` is time or a row number."""
     if series.unit.lower() in (*SECONDS, CLOCK):
         return True
-    if _is_time(series):  # "T" may be tangential, and "X axis" a sensor's
-        with np.errstate(invalid="ignore"):
-            backward = np.mean(np.diff(series.values[:4096].astype(float)) < 0)
-        return bool(backward < 0.02 or backward > 0.98 or len(series.name) > 3 > position) and not (
-            series.name.lower().endswith("axis") and backward >= 0.02
-        )
-    return (position < 2 or not series.unit) and is_ramp(series.values)
+    if not _is_time(series):
+        return count > 1 and (position < 2 or not series.unit) and is_ramp(series.values)
+    # "T" may be tangential, and "X axis" a sensor's: only time runs one way.
+    steps = np.diff(series.values[:4096].astype(float))
+    one_way = min(np.count_nonzero(steps < 0), np.count_nonzero(steps > 0)) <= len(steps) / 20
+    return one_way or (count > 1 and series.name.lower().startswith("time"))
 
 
 def _is_empty(series: Series) -> bool:
@@ -121,8 +118,13 @@ def _refuse_spectrum(series: list[Series]) -> None:
 
 
 def _time_axis(axes: list[Series]) -> Series | None:
-    """The axis that tells most about time: one with a unit, then one named time, then any."""
-    return max(axes, key=lambda s: (s.unit.lower() in SECONDS, _is_time(s)), default=None)
+    """The axis that tells most about time: one with a unit, one named time, not a row number."""
+
+    def rank(axis: Series) -> tuple[bool, bool, bool, float]:
+        counts = axis.values[1] - axis.values[0] == 1
+        return axis.unit.lower() in SECONDS, _is_time(axis), not counts, -abs(float(axis.values[0]))
+
+    return max(axes, key=rank, default=None)
 
 
 def _timing(time: Series, hints: Hints, *, needed: bool) -> tuple[float | None, tuple[int, ...]]:

@@ -112,15 +112,12 @@ def parse_quickly(data: bytes, first_line: str, structure: Structure) -> Body | 
         table = frame.collect().select(wanted)
     except pl.exceptions.PolarsError:
         return None
-    blank_lines = max(0, data[len(data[-64:].rstrip()) - 64 :].count(b"\n") - 1)
+    tail = data[-64:]
+    blank_lines = max(0, tail[len(tail.rstrip()) :].count(b"\n") - 1)
     table = table.head(table.height - blank_lines)
     if any(table.null_count().row(0)):
         return None
     if dialect.decimal == "," and data.find(b".", data.find(first_line.encode())) >= 0:
         return None  # polars would take a thousands mark for a decimal point
-    return Body([_joined(value, column) for value, column in zip(top, table, strict=True)])
-
-
-def _joined(first: float | None, column: "object") -> np.ndarray:
-    chunks = [chunk.to_numpy() for chunk in column.get_chunks()]  # type: ignore[attr-defined]
-    return np.concatenate([np.array([first], float), *chunks])
+    chunks = [[chunk.to_numpy() for chunk in column.get_chunks()] for column in table]
+    return Body([np.concatenate([[first], *rest]) for first, rest in zip(top, chunks, strict=True)])

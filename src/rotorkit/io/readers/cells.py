@@ -2,6 +2,7 @@
 
 import math
 import re
+from unicodedata import normalize
 
 from rotorkit.data.units import find_unit
 
@@ -9,7 +10,9 @@ SECONDS = {"s": 1.0, "sec": 1.0, "secs": 1.0, "second": 1.0, "seconds": 1.0, "mi
 SECONDS |= {"ms": 1e-3, "msec": 1e-3, "us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ns": 1e-9}
 CLOCK = "clock"  # the unit of a column of times of day, held as seconds
 
-_MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-", "--", "#num!", "#div/0!", "#value!"}
+_MISSING = re.compile(
+    r"|na|n/a|null|none|--?|#(n/a|(num|div/0|value|ref|null)!|name\?)", re.IGNORECASE
+)
 _PLAIN = str.maketrans({"−": "-", "–": "-", "\xa0": None, "\u202f": None, "'": None, "’": None})
 _GROUPED = {
     decimal: re.compile(rf"[-+]?[1-9]\d{{0,2}}((?:[{group}]\d{{3}})+)([{decimal}]\d+)?")
@@ -38,8 +41,8 @@ def number(cell: str, decimal: str = ".", *, lone_group: bool = False) -> float 
             return float(cell if decimal == "." else cell.replace(",", "."))
         except ValueError:
             pass
-    plain = cell.strip().translate(_PLAIN).replace("∞", "inf").replace("Infinity", "inf")
-    if plain.lower() in _MISSING:
+    plain = normalize("NFKC", cell.strip().translate(_PLAIN)).replace("∞", "inf")
+    if _MISSING.fullmatch(plain):
         return math.nan
     grouped = _GROUPED[decimal].fullmatch(plain)
     if grouped and (lone_group or grouped[2] or len(grouped[1]) > 4):
@@ -68,7 +71,7 @@ def is_unit(text: str) -> bool:
 
 def split_heading(heading: str) -> tuple[str, str]:
     """The name and unit in ``X (g)``, ``X [m/s²]``, ``x_mil`` or ``t/ms``."""
-    heading = " ".join(heading.split())
+    heading = " ".join(heading.replace("（", "(").replace("）", ")").split())
     if (found := _BRACKETED.fullmatch(heading)) and is_unit(found[2].strip()):
         return found[1], found[2].strip()
     if found := _SUFFIXED.fullmatch(heading):

@@ -140,13 +140,17 @@ def _is_numeric(cells: list[str], dialect: Dialect) -> bool:
 
 def _starts_data(row: list[str], structure: Structure) -> bool:
     """Whether ``row`` is data, even if damaged: it must not pass for a heading and be lost."""
-    if len(row) <= structure.columns[-1] or row[0].startswith(COMMENT):
+    if len(row) <= structure.columns[-1]:
         return False
-    held = [structure.dialect.holds_value(row[i]) for i in structure.columns]
-    if None not in structure.values(row):
+    cells = [row[i].strip() for i in structure.columns]
+    held = [structure.dialect.holds_value(cell) for cell in cells]
+    text = [cell for cell, value in zip(cells, structure.values(row), strict=True) if value is None]
+    if not text or not any(held):
         return any(held)
-    decimals = any(structure.dialect.decimal in row[i] for i in structure.columns[:1])
-    return held[0] and (decimals or row[structure.columns[0]].strip() == "0") and sum(held) > 1
+    if row[0].startswith(COMMENT):
+        return False
+    leads = held[0] and (cells[0] == "0" or structure.dialect.decimal in cells[0])
+    return leads or all(re.search(r"\d[.,]\d", cell) for cell in text)
 
 
 def _numbers_its_columns(lines: list[str], structure: Structure) -> bool:

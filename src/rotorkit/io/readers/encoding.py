@@ -5,7 +5,7 @@ from charset_normalizer import from_bytes
 from rotorkit.io.readers.reading import Unreadable
 
 # A table of numbers has too few letters to tell one single-byte code page from another.
-_USUAL = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_USUAL = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 def decode(data: bytes, encoding: str = "") -> str:

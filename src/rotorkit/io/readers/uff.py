@@ -17,6 +17,10 @@ _DIRECTIONS = {1: "X", 2: "Y", 3: "Z"}
 
 
 def read(path: Path, hints: Hints) -> list[Take]:
+    with path.open("rb") as stream:  # pyuff passes over an unfinished data set in silence
+        stream.seek(max(0, path.stat().st_size - 1024))
+        if not stream.read().rstrip(b" \r\n\0\x1a").endswith(b"   -1"):
+            raise Unreadable("is truncated: its last data set has no end mark; copy it again")
     file = pyuff.UFF(str(path))
     types = [int(kind) for kind in file.get_set_types()]
     functions = [file.read_sets(i) for i, kind in enumerate(types) if kind == _FUNCTION_SET]
