@@ -24,7 +24,8 @@ class Architecture:
     """Convolution blocks, a readout, dropout, dense ReLU layers, and how long to train them.
 
     The readout ``flatten`` keeps every time step of the last block. ``level`` keeps the logarithm
-    of each filter's mean over time, which does not depend on where in a revolution a window starts.
+    of the mean over time of every filter in every block. That hardly depends on where in a
+    revolution a window starts, and turns a change of gain into an offset.
     """
 
     blocks: tuple[ConvBlock, ...]
@@ -78,7 +79,9 @@ class Architecture:
     def embedding_size(self, length: int) -> int:
         """The width of the encoder's output."""
         *_, (block, _, shape) = self._layers(1, length)
-        return block.filters * (shape.outputs // block.pool if self.readout == "flatten" else 1)
+        if self.readout == "level":
+            return sum(block.filters for block in self.blocks)
+        return block.filters * (shape.outputs // block.pool)
 
     def parameter_count(self, channels: int, length: int, classes: int) -> int:
         """Trainable numbers: weights, biases, and batch norm's scales and offsets."""
@@ -115,12 +118,12 @@ class Architecture:
 
 PRESETS = {
     "cnn1d": Architecture(
-        blocks=(ConvBlock(32, 64, 8, 2), ConvBlock(32, 9, 2, 2), ConvBlock(64, 9, 2, 1)),
-        dense=(64,),
+        blocks=(ConvBlock(96, 128, 32), ConvBlock(16, 32, 4)),
+        dense=(),
         dropout=0.1,
-        epochs=30,
+        epochs=20,
         batch_size=32,
-        learning_rate=3e-3,
+        learning_rate=1e-2,
         readout="level",
     ),
     # Table 4 of the crack paper (Machines 14(1), 17).

@@ -47,5 +47,11 @@ class WaveformEncoder(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         x = (x - x.mean(dim=2, keepdim=True)) / self.scale[:, None]
-        x = self.blocks(x.transpose(1, 2).contiguous())
-        return x.flatten(1) if self.readout == "flatten" else (x.mean(dim=1) + LEVEL_FLOOR).log()
+        x = x.transpose(1, 2).contiguous()
+        if self.readout == "flatten":
+            return self.blocks(x).flatten(1)
+        means = []
+        for block in self.blocks:
+            x = block(x)
+            means.append(x.mean(dim=1))
+        return (torch.cat(means, dim=1) + LEVEL_FLOOR).log()

@@ -119,7 +119,7 @@ class Tiling:
             + phases * filters
             + filters * (len(self.kept) + 2 * MEMORY_COST)
         )
-        kernel = phases * filters * (self.geometry.phase_taps + MEMORY_COST)
+        kernel = phases * filters * (self.geometry.phase_taps + 2 * MEMORY_COST)
         return self.products * (rows * self.tiles * per_tile + kernel)
 
 

@@ -1,15 +1,16 @@
 """The one training loop, and supervised training through it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from math import ceil, cos, pi
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
+from torch.optim.optimizer import ParamsT
 
 from rotorkit.data.rows import Rows
 from rotorkit.errors import RotorkitError, UsageError
@@ -34,9 +35,7 @@ class Schedule:
     learning_rate: float = 1e-3
 
 
-def adam(
-    parameters: Iterable[nn.Parameter], learning_rate: float, momentum: float = 0.9
-) -> torch.optim.Adam:
+def adam(parameters: ParamsT, learning_rate: float, momentum: float = 0.9) -> torch.optim.Adam:
     """Adam, with its update fused into one pass over the weights."""
     return torch.optim.Adam(parameters, learning_rate, (momentum, 0.999), fused=True)
 

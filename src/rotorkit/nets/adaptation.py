@@ -1,0 +1,174 @@
+"""What ADDA, DANN, DeepCORAL and MMD share. A method supplies only its alignment loss.
+
+1. Guess the pool's classes, and keep the source model if the pool holds too few of them.
+2. Give the target its own batch norm statistics, measured on a balanced draw, and freeze them.
+3. Train on batches whose class shares match, renewing the pseudo-labels at each checkpoint.
+4. Choose a checkpoint without labels, and keep the source model if that one has collapsed.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from math import ceil
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from rotorkit.data.model import Fitted
+from rotorkit.errors import RotorkitError, UsageError
+from rotorkit.learn.interface import Adaptation, Labelled, Unlabelled
+from rotorkit.nets.batches import balancing_weights, draw_rows
+from rotorkit.nets.checkpoints import collapse, most_agreed
+from rotorkit.nets.network import (
+    Network,
+    as_input,
+    measure_norms,
+    outputs,
+    probabilities,
+    restore,
+    seeded,
+    to_arrays,
+)
+from rotorkit.nets.pairs import BATCH_SIZE, Domains
+from rotorkit.nets.pool import Pool, first_guess, follow_labelled, working_rows
+from rotorkit.nets.shares import matched_weights
+from rotorkit.nets.trainer import FEWEST_STEPS, Curves, adam, descend, run_epochs
+
+Figures = dict[str, Tensor]
+#: From source embeddings, target embeddings and progress (0 to 1): a loss, and figures to plot.
+Alignment = Callable[[Tensor, Tensor, float], tuple[Tensor, Figures]]
+
+EPOCHS = 20
+MOST_STEPS = 32  # in an epoch
+CHECKPOINTS = 5
+RELATIVE_RATE = 3e-3  # Adam's step, as a share of the RMS of the weights that it moves
+NORM_ROWS, NORM_BATCH = 512, 128
+
+
+def adapt_network(
+    fitted: Fitted,
+    target: Unlabelled,
+    options: Adaptation,
+    make_alignment: Callable[[Tensor], Alignment],
+    *,
+    tied: bool,
+) -> Fitted:
+    """Adapt a stored network. ``make_alignment`` gets the source's embeddings, for their shape.
+
+    If ``tied``, both domains share the weights, and these also learn from the source's labels.
+    Otherwise only the target's encoder learns.
+    """
+    with seeded(options.seed) as rng:
+        source, pool = _source_rows(options, rng), Pool.gather(target, options, rng)
+        original, network = restore(fitted, options.device), restore(fitted, options.device)
+        settings = {k: v for k, v in fitted.settings.items() if k not in ("kept_source", "epoch")}
+        guessed = np.zeros(len(pool.x), int)
+        if options.balance != "none":
+            guessed, narrow = first_guess(original, source, pool)
+            if narrow and len(pool.taught):
+                follow_labelled(network, source, pool)
+                return replace(fitted, settings=settings, arrays=to_arrays(network))
+            if narrow:
+                reason = f"{narrow}, too few to align; give some of them as --labelled"
+                return replace(fitted, settings=settings | {"kept_source": reason})
+        before = probabilities(original, pool.x)
+        _measure_target_norms(network, pool, _pool_weights(source, guessed, options.balance), rng)
+        if tied:
+            _share_weights(original, network)
+        x = np.asarray(source.inputs.x)
+        domains = Domains(
+            original, x, source.y, outputs(original.encoder, x), network, pool.x, tied
+        )
+        states, curves = _train(domains, pool, make_alignment(domains.embedded), options, rng)
+
+    epoch = list(states)[most_agreed([probability for probability, _ in states.values()])]
+    probability, arrays = states[epoch]
+    curves = fitted.curves | curves
+    if reason := collapse(before, probability) or collapse(states[0][0], probability):
+        return replace(fitted, settings=settings | {"kept_source": reason}, curves=curves)
+    return Fitted(fitted.learner, settings | {"epoch": epoch}, arrays, curves)
+
+
+def _source_rows(options: Adaptation, rng: np.random.Generator) -> Labelled:
+    source = options.source
+    if source is None:
+        raise UsageError("adapting a network needs the labelled source rows; add --source FILE")
+    if missing := sorted(set(range(len(options.classes))) - set(source.y)):
+        raise RotorkitError(
+            f"the source has no rows of the model's class {options.classes[missing[0]]!r}; "
+            "give --source the file that the model was trained on"
+        )
+    source = source.subset(working_rows(source.inputs, balancing_weights(source.y), "source", rng))
+    return replace(source, inputs=replace(source.inputs, x=np.asarray(source.inputs.x)))
+
+
+def _pool_weights(source: Labelled, guessed: np.ndarray, balance: str) -> np.ndarray:
+    if balance == "auto":
+        return matched_weights(source.y, guessed, len(source.classes))[1]
+    return balancing_weights(guessed)  # without balancing, every guess is class 0
+
+
+def _measure_target_norms(
+    network: Network, pool: Pool, weights: np.ndarray, rng: np.random.Generator
+) -> None:
+    rows = draw_rows(weights, NORM_ROWS, rng).reshape(-1, NORM_BATCH)
+    measure_norms(network, (pool.x[batch] for batch in rows))
+
+
+def _share_weights(source: nn.Module, target: nn.Module) -> None:
+    """Make both use the target's weights. Each keeps its own batch norm statistics."""
+    for ours, theirs in zip(source.modules(), target.modules(), strict=True):
+        for name, weight in theirs.named_parameters(recurse=False):
+            setattr(ours, name, weight)
+
+
+def _optimiser(module: nn.Module) -> torch.optim.Adam:
+    """Adam with a rate for each tensor, so that one setting suits networks of any size."""
+    groups = [
+        {"params": weight, "lr": RELATIVE_RATE * float(weight.detach().square().mean().sqrt())}
+        for weight in module.parameters()
+    ]
+    return adam(groups, RELATIVE_RATE, momentum=0.5)
+
+
+def _train(
+    domains: Domains,
+    pool: Pool,
+    alignment: Alignment,
+    options: Adaptation,
+    rng: np.random.Generator,
+) -> tuple[dict[int, tuple[np.ndarray, dict[str, np.ndarray]]], Curves]:
+    """The pool's probabilities and the weights at the start and at a few epochs, and the curves."""
+    network, epochs = domains.target, EPOCHS if options.epochs is None else options.epochs
+    optimiser = _optimiser(network if domains.tied else network.encoder)
+    centre = domains.embedded.mean(dim=0)
+    spread = (domains.embedded - centre).square().mean().sqrt().clamp(min=1e-6)
+    states = {0: (probabilities(network, pool.x), to_arrays(network))}
+    pairs = domains.pairs(pool.pseudo_labels(states[0][0]), options.balance, rng)
+
+    def step(progress: float) -> Figures:
+        pair = next(pairs)
+        source, target = (pair.source - centre) / spread, (pair.target - centre) / spread
+        loss, figures = alignment(source, target, progress)
+        if domains.tied:
+            loss = loss + functional.cross_entropy(network.head(pair.source), pair.classes)
+        if len(pool.taught):
+            rows = rng.choice(pool.taught, BATCH_SIZE // 2)
+            logits = network(as_input(pool.x[rows], network))
+            taught = torch.tensor(pool.known[rows], dtype=torch.long, device=logits.device)
+            loss = loss + functional.cross_entropy(logits, taught)
+        descend(optimiser, loss)
+        return figures | {"adaptation_loss": loss}
+
+    def after_epoch(epoch: int, figures: dict[str, float]) -> bool:
+        nonlocal pairs
+        if (epochs - 1 - epoch) % ceil(epochs / CHECKPOINTS):
+            return False
+        probability = probabilities(network, pool.x)
+        states[epoch + 1] = probability, to_arrays(network)
+        pairs = domains.pairs(pool.pseudo_labels(probability), options.balance, rng)
+        return not np.isfinite(probability).all()
+
+    steps = min(max(ceil(len(pool.x) / BATCH_SIZE), FEWEST_STEPS), MOST_STEPS)
+    return states, run_epochs(step, epochs, steps, after_epoch, "Adapting")

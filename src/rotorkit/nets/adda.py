@@ -1,0 +1,30 @@
+"""Adversarial discriminative domain adaptation (ADDA), equations 1 to 3 of the crack paper.
+
+The target encoder Mt starts as a copy of the source's Ms. Ms and the classifier stay frozen.
+
+    D  minimises  −E log D(Ms(xs)) − E log(1 − D(Mt(xt)))
+    Mt minimises  −E log D(Mt(xt))                           (inverted labels)
+"""
+
+from torch import Tensor
+
+from rotorkit.data.model import Fitted
+from rotorkit.learn.interface import Adaptation, Unlabelled
+from rotorkit.nets.adaptation import Alignment, Figures, adapt_network
+from rotorkit.nets.discriminator import Discriminator
+
+
+def alignment(like: Tensor) -> Alignment:
+    """The target encoder's loss against a discriminator of embeddings ``like`` these."""
+    discriminator = Discriminator(like)
+
+    def loss(source: Tensor, target: Tensor, progress: float) -> tuple[Tensor, Figures]:
+        figures = {"discriminator_loss": discriminator.learn(source, target)}
+        return discriminator.surprise(target, source=True), figures
+
+    return loss
+
+
+def adapt(fitted: Fitted, target: Unlabelled, options: Adaptation) -> Fitted:
+    """Train a target encoder for the frozen classifier."""
+    return adapt_network(fitted, target, options, alignment, tied=False)

@@ -1,0 +1,25 @@
+"""DeepCORAL: classify the source while matching the covariances of the two domains' embeddings."""
+
+from torch import Tensor
+
+from rotorkit.data.model import Fitted
+from rotorkit.learn.interface import Adaptation, Unlabelled
+from rotorkit.nets.adaptation import Figures, adapt_network
+
+WEIGHT = 10
+
+
+def coral_distance(source: Tensor, target: Tensor) -> Tensor:
+    """‖Cs − Ct‖² / (4 d²), for the covariances of two batches (rows, d)."""
+    return (source.T.cov() - target.T.cov()).square().mean() / 4
+
+
+def loss(source: Tensor, target: Tensor, progress: float) -> tuple[Tensor, Figures]:
+    """The weighted distance, which is added to the source's cross-entropy."""
+    distance = coral_distance(source, target)
+    return WEIGHT * distance, {"coral_distance": distance}
+
+
+def adapt(fitted: Fitted, target: Unlabelled, options: Adaptation) -> Fitted:
+    """Train the whole network on both domains."""
+    return adapt_network(fitted, target, options, lambda _: loss, tied=True)

@@ -1,0 +1,36 @@
+"""Multi-kernel MMD: classify the source while matching the two domains' kernel mean embeddings."""
+
+import torch
+from torch import Tensor
+
+from rotorkit.data.model import Fitted
+from rotorkit.learn.interface import Adaptation, Unlabelled
+from rotorkit.nets.adaptation import Figures, adapt_network
+
+WIDTHS = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)  # times the mean squared distance between rows
+WEIGHT = 1
+
+
+def squared_mmd(source: Tensor, target: Tensor) -> Tensor:
+    """E k(s, s′) + E k(t, t′) − 2 E k(s, t), for batches (rows, features).
+
+    k(a, b) = Σ exp(−‖a − b‖² / w), summed over the widths w.
+    """
+    both = torch.cat([source, target])
+    norms = both.square().sum(dim=1)
+    distances = (norms[:, None] + norms - 2 * both @ both.T).clamp(min=0)
+    typical = distances.detach().mean().clamp(min=1e-12)
+    kernel = torch.exp(-distances[..., None] / (typical * both.new_tensor(WIDTHS))).sum(dim=-1)
+    n = len(source)
+    return kernel[:n, :n].mean() + kernel[n:, n:].mean() - 2 * kernel[:n, n:].mean()
+
+
+def loss(source: Tensor, target: Tensor, progress: float) -> tuple[Tensor, Figures]:
+    """The weighted discrepancy, which is added to the source's cross-entropy."""
+    discrepancy = squared_mmd(source, target)
+    return WEIGHT * discrepancy, {"squared_mmd": discrepancy}
+
+
+def adapt(fitted: Fitted, target: Unlabelled, options: Adaptation) -> Fitted:
+    """Train the whole network on both domains."""
+    return adapt_network(fitted, target, options, lambda _: loss, tied=True)
