@@ -90,6 +90,16 @@ def test_100000_target_rows_need_no_square_matrix(method, caplog):
     assert "10,000 of the 100,002 target rows" in caplog.text
 
 
+def test_the_domains_meet_in_the_projection():
+    x, pool, y = shifted(np.random.default_rng(8))
+    fitted = adapted("jda", x, y, pool)
+    ours, theirs = (projection.embed(fitted, unlabelled(rows)) for rows in (x, pool))
+    means = [np.stack([rows[y == c].mean(axis=0) for c in range(3)]) for rows in (ours, theirs)]
+    apart = np.linalg.norm(means[0][:, None] - means[1], axis=-1)
+    assert 2 * apart.diagonal().max() < apart[~np.eye(3, dtype=bool)].min()
+    np.testing.assert_allclose(np.linalg.norm(theirs, axis=1), 1)
+
+
 def test_contrasts_equal_the_papers_matrix():
     y, guesses, mu = np.array([0, 0, 1, 1, 1, 2]), np.array([1, 0, 1, 1]), 0.3
     e = np.r_[np.full(6, 1 / 6), np.full(4, -1 / 4)]

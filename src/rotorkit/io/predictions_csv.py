@@ -5,7 +5,6 @@ probabilities for each class, or both. Other columns are ignored, and lines may 
 """
 
 import csv
-import io
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,8 +15,8 @@ from rotorkit.data.table import Table
 from rotorkit.errors import RotorkitError
 from rotorkit.io.csv_cells import unguard
 from rotorkit.io.exporters.contents import row_ids
+from rotorkit.io.manifest import read_lines
 from rotorkit.io.readers.cells import number
-from rotorkit.io.readers.encoding import decode
 from rotorkit.io.readers.reading import Unreadable
 
 _KEY, _PREDICTION, _PROBABILITY = "row_id", "prediction", "p_"
@@ -47,14 +46,9 @@ def read_predictions(path: str | os.PathLike[str], meta: Table) -> ExternalPredi
 
 def _read(path: Path) -> tuple[list[str], dict[int, list[str]]]:
     """The heading, and each line's cells by its number."""
-    try:
-        text = decode(path.read_bytes())
-    except OSError as error:
-        raise Unreadable(f"cannot be read ({error.strerror})") from error
-    except Unreadable as error:
-        raise Unreadable("is not text; save the predictions as CSV in UTF-8") from error
+    text = read_lines(path)
     for delimiter in ",;\t":
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True)
         rows = ([unguard(cell).strip() for cell in row] for row in reader)
         filled = (row for row in rows if any(row) and not row[0].startswith("sep="))
         heading = [c.lower() if c.lower() in (_KEY, _PREDICTION) else c for c in next(filled, [])]

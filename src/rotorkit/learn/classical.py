@@ -20,6 +20,7 @@ from rotorkit.learn.feature_space import Arrays
 from rotorkit.learn.interface import Labelled, Scores, Training, Unlabelled
 
 _NEIGHBOURS = 5
+_LEVELS = 4  # of a tree, descended before rows that have reached a leaf are set aside
 
 
 @dataclass(frozen=True)
@@ -93,14 +94,20 @@ def _train_neighbours(z: np.ndarray, y: np.ndarray, options: Training) -> dict[s
 
 def _neighbours_probability(arrays: Arrays, z: np.ndarray) -> np.ndarray:
     """Each class's share of the nearest rows."""
-    rows, votes = arrays["rows"].astype(np.float64), np.eye(len(arrays["present"]))
-    k = min(_NEIGHBOURS, len(rows))
+    rows = arrays["rows"].astype(np.float64)
+    halves, k = np.einsum("ij,ij->i", rows, rows) / 2, min(_NEIGHBOURS, len(rows))
 
     def vote(part: np.ndarray) -> np.ndarray:
-        nearest = np.argpartition(space.squared_distances(part, rows), k - 1)[:, :k]
-        return votes[arrays["y"][nearest]].mean(axis=1)
+        nearness, each = part @ rows.T, np.arange(len(part))
+        nearness -= halves  # a.b - b.b / 2 falls as |a - b| grows
+        votes = np.zeros((len(part), len(arrays["present"])))
+        for _ in range(k):  # quicker than a partition, for so few
+            nearest = nearness.argmax(axis=1)
+            nearness[each, nearest] = -np.inf
+            votes[each, arrays["y"][nearest]] += 1
+        return votes / k
 
-    return space.in_blocks(vote, z, len(rows))
+    return space.in_blocks(vote, z, 4 * len(rows))
 
 
 def _train_tree(z: np.ndarray, y: np.ndarray, options: Training) -> dict[str, np.ndarray]:
@@ -117,15 +124,16 @@ def _train_forest(z: np.ndarray, y: np.ndarray, options: Training) -> dict[str, 
 
 
 def _nodes(estimators: list[Any]) -> dict[str, np.ndarray]:
-    """The nodes of all trees end to end. A leaf has a negative ``feature``."""
+    """The nodes of all trees end to end. A leaf is its own child."""
     trees = [estimator.tree_ for estimator in estimators]
     sizes = [tree.node_count for tree in trees]
     roots = np.cumsum([0, *sizes[:-1]])
     children = np.concatenate([np.c_[t.children_left, t.children_right] for t in trees])
+    own, offset = np.arange(len(children))[:, None], np.repeat(roots, sizes)[:, None]
     return {
         "roots": roots,
-        "children": (children + np.repeat(roots, sizes)[:, None]).astype(np.int32),
-        "feature": np.concatenate([tree.feature for tree in trees]).astype(np.int32),
+        "children": np.where(children < 0, own, children + offset),
+        "feature": np.concatenate([tree.feature for tree in trees]).clip(min=0),
         "threshold": np.concatenate([tree.threshold for tree in trees]),
         "shares": np.concatenate([tree.value[:, 0] for tree in trees]).astype(np.float32),
     }
@@ -133,18 +141,23 @@ def _nodes(estimators: list[Any]) -> dict[str, np.ndarray]:
 
 def _trees_probability(arrays: Arrays, z: np.ndarray) -> np.ndarray:
     """The mean over trees of the class shares in the leaf that a row reaches."""
-    feature, trees = arrays["feature"], len(arrays["roots"])
+    feature, roots, children = arrays["feature"], arrays["roots"], arrays["children"].ravel()
 
     def descend(part: np.ndarray) -> np.ndarray:
-        node = np.tile(arrays["roots"], len(part))
-        moving = np.arange(len(node))
-        while len(moving := moving[feature[node[moving]] >= 0]):
-            at = node[moving]
-            right = part[moving // trees, feature[at]] > arrays["threshold"][at]
-            node[moving] = arrays["children"][at, right.astype(int)]
-        return arrays["shares"][node.reshape(-1, trees)].mean(axis=1, dtype=np.float64)
+        node = np.repeat(roots, len(part))  # tree by tree, so that its nodes stay in the cache
+        row_start = np.tile(np.arange(len(part)) * part.shape[1], len(roots))
+        leaf, walker = node.copy(), np.arange(len(node))
+        while len(node):
+            for _ in range(_LEVELS):
+                values = part.take(row_start + feature.take(node))
+                node = children.take(2 * node + (values > arrays["threshold"].take(node)))
+            leaf[walker] = node
+            moving = np.flatnonzero(children.take(2 * node) != node)
+            node, row_start, walker = node.take(moving), row_start.take(moving), walker.take(moving)
+        shares = arrays["shares"].take(leaf, axis=0).reshape(len(roots), len(part), -1)
+        return shares.mean(axis=0, dtype=np.float64)
 
-    return space.in_blocks(descend, z.astype(np.float32), trees * len(arrays["present"]))
+    return space.in_blocks(descend, np.ascontiguousarray(z, np.float32), 16 * len(roots))
 
 
 def _train_machine(

@@ -14,6 +14,7 @@ from collections.abc import Callable
 import numpy as np
 
 from rotorkit.data.model import Fitted
+from rotorkit.data.rows import blocks
 from rotorkit.learn import feature_space as space
 from rotorkit.learn.domains import prepare
 from rotorkit.learn.interface import Adaptation, Scores, Unlabelled
@@ -60,6 +61,12 @@ def score(fitted: Fitted, inputs: Unlabelled) -> Scores:
         return space.softmax(-distances / _TEMPERATURE)
 
     return space.scores(inputs.x, arrays, fitted.settings["classes"], probability)
+
+
+def embed(fitted: Fitted, inputs: Unlabelled) -> np.ndarray:
+    """The rows in the projection, at unit length: (rows, dimensions)."""
+    parts = (space.standardise(block, fitted.arrays) for block in blocks(inputs.x))
+    return np.concatenate([_unit(z @ fitted.arrays["directions"]) for z in parts])
 
 
 def mean_contrasts(y: np.ndarray, guesses: np.ndarray, mu: float) -> np.ndarray:

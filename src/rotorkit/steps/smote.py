@@ -33,7 +33,8 @@ def smote(rows: AnyRows, *, method: str = "smote", neighbours: int = 5, seed: in
     rows = inputs.fit_for_training(rows, model_channels(rows))
     if isinstance(rows, Recordings):
         rows = segment(rows, resample=lowest_rate(rows))
-    rows = replace(rows, x=kept(rows.x))
+    if rows.kind != "windows":  # which are large, and cheap to read again
+        rows = replace(rows, x=kept(rows.x))
     ordered = inputs.in_canonical_order(rows)
     strata, wanted = _strata(ordered)
     mixtures = plan_mixtures(
