@@ -1,0 +1,1 @@
+"""Acquisition: NI devices, the simulated rig, and a spool that keeps what they deliver."""

@@ -1,0 +1,95 @@
+"""From a spool to a recordings file: after a capture, or after a kill."""
+
+import os
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from rotorkit.data.channels import VIBRATION, Channel, Channels
+from rotorkit.data.lineage import content_hash
+from rotorkit.data.recordings import Recording, Recordings, RecordingStream
+from rotorkit.errors import RotorkitError
+from rotorkit.feedback import note
+from rotorkit.io.daq.spool import SUFFIX, RawTake, Spool
+from rotorkit.io.store import load
+from rotorkit.io.writer import save
+from rotorkit.steps.intake import intake, remarks
+
+_PIECE_SAMPLES = 1 << 22  # a longer take is checked piece by piece, so memory stays bounded
+
+
+def recover(folder: str | os.PathLike[str]) -> Recordings:
+    """Turn the ``.unfinished`` folder of a killed capture into its file."""
+    spool = Spool(Path(folder))
+    if not spool.folder.name.endswith(SUFFIX) or not spool.takes():
+        raise RotorkitError(
+            f"{folder}: holds no unfinished takes; name a folder ending in {SUFFIX}"
+        )
+    with spool.held():
+        return load(finish(spool))
+
+
+def finish(spool: Spool) -> Path:
+    """Check and save the spool's takes. Only then are their raw samples dropped."""
+    takes, path = spool.takes(), spool.destination()
+    header = takes[0].header
+    channels = tuple(Channel(**channel) for channel in header["channels"])
+    items = (
+        _checked(take, channels, f"{path}, take {take.path.stem}" if len(takes) > 1 else str(path))
+        for take in takes
+    )
+    try:
+        save(
+            RecordingStream(channels=channels, items=items, history=tuple(header["history"])), path
+        )
+    except RotorkitError as error:
+        raise RotorkitError(
+            f"{error}; the samples are safe, so then run `acquire --recover {spool.folder}`"
+        ) from error
+    spool.release()
+    note(f"saved {path}")
+    return path
+
+
+def levels(signal: np.ndarray, channels: Channels) -> str:
+    """The level of each vibration channel of ``signal`` (channels, time), without its offset."""
+    return "; ".join(
+        f"{channel.name} {values.std():.3g} {channel.unit} RMS, "
+        f"{np.abs(values - values.mean()).max():.3g} {channel.unit} peak"
+        for channel, values in zip(channels, signal, strict=True)
+        if channel.role == VIBRATION
+    )
+
+
+def _checked(take: RawTake, channels: Channels, source: str) -> Recording:
+    header, length = take.header, take.shape[1]
+    edges = np.linspace(0, length, -(-length // _PIECE_SAMPLES) + 1).astype(int)
+    metas, said = [], {}
+    for start, stop in pairwise(edges):
+        piece = intake(take[:, start:stop], header["rate_hz"], channels, **header["meta"])
+        metas.append(piece.meta)
+        said |= remarks(replace(piece, meta=piece.meta | {"start": start}), channels)
+    meta = metas[0] | {"source": source, "samples": length, "stop": length}
+    if len(metas) > 1:
+        digests = [list(bytes.fromhex(piece["recording"])) for piece in metas]
+        meta["recording"] = content_hash(np.ravel(digests))
+        meta["rpm"] = float(np.mean([piece["rpm"] for piece in metas]))
+    flags = [flag for piece in metas for flag in piece["quality"].split(",")]
+    for name in header["overloaded"]:
+        flags.append(f"clipped:{name}")
+        said[flags[-1]] = f"channel {name} overloaded the device"
+    if length < header["samples"]:
+        flags.append("incomplete")
+        rate_hz = header["rate_hz"]
+        said["short"] = f"incomplete, {length / rate_hz:.4g} s of {header['samples'] / rate_hz:.4g}"
+    if any(np.isnan(piece["rpm_spread"]) for piece in metas):
+        said["speed"] = "no shaft speed could be measured; is the machine running?"
+        if np.isnan(meta["rpm"]):
+            said["speed"] = "its speed is unknown; give --rpm or --tach"
+        flags += ["stopped"] * header["require_rotation"]
+    speed = [] if "speed" in said else [f"{meta['rpm']:.1f} rpm"]
+    parts = [levels(piece.signal, channels), *speed, *said.values()]
+    note(f"take {take.path.stem}: {'; '.join(parts)}")
+    return Recording(take, meta | {"quality": ",".join(dict.fromkeys(filter(None, flags)))})
