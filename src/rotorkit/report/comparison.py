@@ -23,7 +23,7 @@ MARKS = {
     "transductive": "adaptation saw the test rows, without their labels",
     "same recordings": "tested on other spans of the training recordings",
     "external": "predictions from a CSV file, whose independence cannot be checked",
-    "simulated": "simulated data",
+    "simulated": "some or all of the data come from the simulator",
 }
 _ONLY_AFTER_ADAPTING = ("oracle", "target labels")
 
@@ -189,10 +189,10 @@ def compare(results: Sequence[Document]) -> Comparison:
             methods.append(replace(base, name=f"{name}, source-only"))
         runs = _runs(row, lambda c: Run(c, tuple(c["marks"]), _seed(c)))
         methods.append(Method(row[0]["name"], _tags(row[0]), runs))
-    return Comparison(methods, list(dict.fromkeys(_task(content) for content in contents)))
+    return Comparison(methods, list(dict.fromkeys(task_name(content) for content in contents)))
 
 
-def _task(content: dict[str, Any]) -> str:
+def task_name(content: dict[str, Any]) -> str:
     return content["task"] if content["task"].strip(">") else "test"  # no speed is known
 
 
@@ -206,8 +206,8 @@ def _seed(content: dict[str, Any]) -> str:
 
 def _by_protocol(contents: list[dict[str, Any]]) -> list[list[dict[str, Any]]]:
     """One row, unless that would average runs with different marks."""
-    mixed = len(grouped(contents, lambda c: (_task(c), *c["marks"]))) > len(
-        grouped(contents, _task)
+    mixed = len(grouped(contents, lambda c: (task_name(c), *c["marks"]))) > len(
+        grouped(contents, task_name)
     )
     return grouped(contents, lambda c: tuple(c["marks"])) if mixed else [contents]
 
@@ -215,8 +215,8 @@ def _by_protocol(contents: list[dict[str, Any]]) -> list[list[dict[str, Any]]]:
 def _runs(
     contents: list[dict[str, Any]], run: Callable[[dict[str, Any]], Run]
 ) -> dict[str, list[Run]]:
-    cells = grouped(contents, _task)
-    return {_task(cell[0]): sorted(map(run, cell), key=lambda r: r.seed) for cell in cells}
+    cells = grouped(contents, task_name)
+    return {task_name(cell[0]): sorted(map(run, cell), key=lambda r: r.seed) for cell in cells}
 
 
 def _source_only(contents: list[dict[str, Any]]) -> Method | None:

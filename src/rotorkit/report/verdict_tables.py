@@ -5,7 +5,7 @@ from typing import Any
 
 from rotorkit.data.model import Document
 from rotorkit.report import zones
-from rotorkit.report.grid import Grid
+from rotorkit.report.grid import Grid, printable
 from rotorkit.report.score_tables import mark_notes
 
 Verdict = dict[str, Any]
@@ -40,7 +40,8 @@ def _reasons(verdict: Verdict) -> list[str]:
     return list(filter(None, [verdict.get("reason"), nearest, *verdict.get("evidence", [])]))
 
 
-def verdicts_grid(found: Sequence[Verdict], machine: str | None) -> Grid:
+def verdicts_grid(found: Sequence[Verdict], machine: str | None, joint: str = "; ") -> Grid:
+    """A row for each verdict, with ``joint`` between its pieces of evidence."""
     columns = {
         "recording": ("l", lambda v: v["source"]),
         "time": ("l", lambda v: _formatted(v.get("time"))),
@@ -50,7 +51,7 @@ def verdicts_grid(found: Sequence[Verdict], machine: str | None) -> Grid:
         "probability": ("r", lambda v: _formatted(v["probability"], ".2f")),
         "mm/s RMS": ("r", lambda v: _formatted(v.get("velocity_rms_mm_s"), ".2f")),
         "zone": ("l", lambda v: v["zone"]),
-        "evidence": ("l", lambda v: "; ".join(_reasons(v))),
+        "evidence": ("l", lambda v: joint.join(map(printable, _reasons(v)))),
     }
     rows = [[cell(verdict) for _, cell in columns.values()] for verdict in found]
     align = "".join(side for side, _ in columns.values())

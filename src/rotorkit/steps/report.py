@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from rotorkit.data.history import Stored
 from rotorkit.data.model import Document
 from rotorkit.errors import RotorkitError, UsageError, choose
 from rotorkit.io.atomic import replacing
@@ -40,7 +41,7 @@ def make_report(
     chosen = find_metrics(metrics)
     if machine:
         choose(BOUNDARIES_MM_S, machine, "machine class")
-    documents = _checked([results] if hasattr(results, "kind") else list(results))
+    documents = _checked([results] if isinstance(results, Stored) else list(results))
     scored, predicted = ([d for d in documents if d.kind == kind] for kind in KINDS)
     if format == "html":
         from rotorkit.report.page import page
@@ -72,13 +73,10 @@ def _format(name: str | None, output: str | os.PathLike[str] | None) -> str:
 
 
 def _checked(items: list) -> list[Document]:
+    remedy = "give files from `evaluate -o` or `predict -o`"
     if not items:
-        raise UsageError(
-            "there is nothing to report; give files from `evaluate -o` or `predict -o`"
-        )
+        raise UsageError(f"there is nothing to report; {remedy}")
     for item in items:
         if item.kind not in KINDS:
-            raise RotorkitError(
-                f"{item.where}: is a {item.kind} file; give files from `evaluate -o` or `predict -o`"
-            )
+            raise RotorkitError(f"{item.where}: is a {item.kind} file; {remedy}")
     return once_each(items)

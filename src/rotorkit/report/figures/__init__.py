@@ -1,0 +1,3 @@
+"""Figures. Each function takes containers and a ``View``, and returns a matplotlib figure."""
+
+from matplotlib.figure import Figure as Figure

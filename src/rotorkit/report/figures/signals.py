@@ -1,0 +1,208 @@
+"""Waveforms, spectra and orbits."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from rotorkit.data.channels import xy_pair
+from rotorkit.dsp.angle import resample_by_angle
+from rotorkit.dsp.spectra import amplitude_spectrum, envelope
+from rotorkit.errors import RotorkitError
+from rotorkit.feedback import note
+from rotorkit.report.figures import canvas, traces
+from rotorkit.report.figures.canvas import COLOURS, GREY, literal
+from rotorkit.report.figures.traces import AnyRows, Trace, thinned, unit_text
+from rotorkit.report.figures.view import View
+
+Draw = Callable[[Axes, Trace, int, View], None]
+Spectrum = tuple[np.ndarray, np.ndarray]
+
+_COLUMNS = 2000  # more than a panel has pixels
+_ORDERS_SHOWN = 12
+_ORBIT_REVOLUTIONS = 16
+_ORBIT_POINTS = 20_000
+
+
+def _waveform(axes: Axes, trace: Trace, channel: int, view: View) -> None:
+    step = -(-len(trace) // _COLUMNS)
+    block = step * max(1, traces.LONGEST_PIECE // step)
+    parts = []
+    for offset in range(0, len(trace), block):
+        signal = trace.read(offset, block)[channel]
+        seconds = (trace.start + offset + np.arange(len(signal))) / trace.rate_hz
+        parts.append(thinned(seconds, signal, np.arange(0, len(signal), step if step > 4 else 1)))
+    axes.plot(*np.concatenate(parts, axis=1), color=COLOURS[0], linewidth=0.6)
+    axes.set(xlabel="time (s)", ylabel=unit_text(trace.rows.channels[channel]))
+    axes.set_xlim(trace.start / trace.rate_hz, trace.stop / trace.rate_hz)
+
+
+def _mean(spectra: Iterable[Spectrum]) -> Spectrum:
+    """The root mean square of spectra, on the axis of the first."""
+    each = iter(spectra)
+    axis, first = next(each)
+    power, count = first**2, 1
+    for own, amplitude in each:
+        power, count = power + np.interp(axis, own, amplitude) ** 2, count + 1
+    return axis, np.sqrt(power / count)
+
+
+def _draw_spectrum(
+    axes: Axes, spectrum: Spectrum, low: float, high: float, unit: str, view: View
+) -> None:
+    """Draw from ``low`` to ``high``, on a logarithmic axis if ``low`` is above 0."""
+    axis, amplitude = spectrum
+    first, last = np.searchsorted(axis, [low, high]).clip([1, 2], len(axis) - 1)
+    edges = (np.geomspace if low else np.linspace)(first, max(first, last), _COLUMNS)
+    axes.plot(*thinned(axis, amplitude[: last + 1], edges), color=COLOURS[0], linewidth=0.8)
+    if low:
+        axes.set_xscale("log")
+        canvas.plain_log_ticks(axes.xaxis, low, high)
+    axes.set(xlim=(low, high), ylabel=f"{unit}, peak")
+    top = amplitude[first : last + 1].max()
+    if np.isnan(top):
+        axes.text(0.5, 0.5, "holds NaN: no spectrum", ha="center", transform=axes.transAxes)
+    elif top > 0 and view.log:
+        axes.set(yscale="log", ylim=(max(np.median(amplitude[first:]) / 30, top * 1e-6), 4 * top))
+        axes.minorticks_off()
+    elif top > 0:
+        axes.set_ylim(0, 1.2 * top)
+
+
+def _mark_orders(axes: Axes, shaft_hz: float) -> None:
+    for order in (1, 2, 3):
+        if axes.get_xlim()[0] < order * shaft_hz < axes.get_xlim()[1]:
+            axes.axvline(order * shaft_hz, 0, 0.9, color=COLOURS[1], lw=0.7, ls=":", zorder=1)
+            crowded = axes.get_xscale() == "linear" and axes.get_xlim()[1] > 30 * shaft_hz
+            if order == 1 or not crowded:
+                place = (order * shaft_hz, 1, f"{order}X")
+                across = axes.get_xaxis_transform()
+                axes.text(*place, transform=across, ha="center", va="top", fontsize=7)
+
+
+def _spectrum(axes: Axes, trace: Trace, channel: int, view: View) -> None:
+    spectrum = _mean(amplitude_spectrum(piece[channel], trace.rate_hz) for piece in trace.pieces())
+    low_hz = max(spectrum[0][8], trace.shaft_hz / 5)
+    linear = view.up_to or trace.bandwidth_hz < 30 * low_hz
+    unit = unit_text(trace.rows.channels[channel])
+    _draw_spectrum(
+        axes, spectrum, 0 if linear else low_hz, view.up_to or trace.bandwidth_hz, unit, view
+    )
+    axes.set_xlabel("frequency (Hz)")
+    _mark_orders(axes, trace.shaft_hz)
+
+
+def _orders(axes: Axes, trace: Trace, channel: int, view: View) -> None:
+    highest, tracked = view.up_to or _ORDERS_SHOWN, []
+
+    def by_order(piece: np.ndarray) -> Spectrum:
+        turned = trace.revolutions(piece)
+        tracked.append(turned is not None)
+        if turned is not None:
+            per_rev = 2.5 * min(highest, len(turned) / np.ptp(turned) / 2)
+            even = resample_by_angle(piece[channel], turned, max(per_rev, 8))
+            return amplitude_spectrum(even, max(per_rev, 8))
+        if not trace.shaft_hz:
+            raise RotorkitError(
+                f"{trace.rows.where}: row {trace.row + 1} has no shaft speed; import it with --rpm "
+                "or --tach, or use --kind spectrum"
+            )
+        return amplitude_spectrum(piece[channel], trace.rate_hz / trace.shaft_hz)
+
+    spectrum = _mean(map(by_order, trace.pieces()))
+    _draw_spectrum(axes, spectrum, 0, highest, unit_text(trace.rows.channels[channel]), view)
+    if 2 <= highest <= 16:
+        axes.set_xticks(range(int(highest) + 1))
+    axes.set_xlabel(f"order (X), by {'tachometer' if all(tracked) else 'mean speed'}")
+
+
+def _envelope(axes: Axes, trace: Trace, channel: int, view: View) -> None:
+    top_hz = trace.bandwidth_hz
+    low_hz, high_hz = view.band or (min(max(500, 20 * trace.shaft_hz), top_hz / 2), top_hz)
+    if low_hz >= top_hz:
+        raise RotorkitError(f"{trace.rows.where}: reaches only {top_hz:g} Hz; lower --band")
+    envelopes = (envelope(p[channel], trace.rate_hz, low_hz, high_hz) for p in trace.pieces())
+    spectrum = _mean(amplitude_spectrum(each, trace.rate_hz) for each in envelopes)
+    up_to_hz = view.up_to or min(20 * trace.shaft_hz or 500, top_hz)
+    _draw_spectrum(axes, spectrum, 0, up_to_hz, unit_text(trace.rows.channels[channel]), view)
+    axes.set_xlabel(
+        f"frequency (Hz) in the envelope of {low_hz:.0f} to {min(high_hz, top_hz):.0f} Hz"
+    )
+    _mark_orders(axes, trace.shaft_hz)
+
+
+def _by_row_and_channel(title: str, draw: Draw) -> Callable[[AnyRows, View], Figure]:
+    def figure_of(rows: AnyRows, view: View) -> Figure:
+        shown, channels = traces.shown_rows(rows, view), traces.shown_channels(rows, view)
+        traces.check_panels(shown, channels)
+        cells = [(Trace.of(rows, row, view), channel) for row in shown for channel in channels]
+        across = len(channels) if len(shown) > 1 else 1
+        size = (8 if across == 1 else 4.4, 1.9 if len(cells) > 2 else 2.8)
+        figure, axes = canvas.tiles(traces.heading(title, rows), len(cells), size, across)
+        for panel, (trace, channel) in zip(axes, cells, strict=True):
+            draw(panel, trace, channel, view)
+            panel.set_title(literal(trace.title(channel), 50))
+        canvas.space_evenly(figure)
+        return figure
+
+    return figure_of
+
+
+waveforms = _by_row_and_channel("Waveform", _waveform)
+spectra = _by_row_and_channel("Spectrum", _spectrum)
+order_spectra = _by_row_and_channel("Order spectrum", _orders)
+envelope_spectra = _by_row_and_channel("Envelope spectrum", _envelope)
+
+
+def overview(rows: AnyRows, view: View) -> Figure:
+    """Each waveform beside its spectrum."""
+    shown = traces.shown_rows(rows, view)
+    channels = traces.shown_channels(rows, view, max(1, 8 // len(shown)))
+    traces.check_panels(shown, 2 * channels)
+    cells = [(Trace.of(rows, row, view), channel) for row in shown for channel in channels]
+    title = traces.heading("Waveform and spectrum", rows)
+    figure, axes = canvas.panels(title, len(cells), 2, (5, 1.8 if len(cells) > 2 else 2.6))
+    for (left, right), (trace, channel) in zip(axes, cells, strict=True):
+        _waveform(left, trace, channel, view)
+        _spectrum(right, trace, channel, view)
+        left.set_title(literal(trace.title(channel), 60))
+    canvas.space_evenly(figure)
+    return figure
+
+
+def _orbit_pair(rows: AnyRows, view: View) -> list[int]:
+    declared = None if view.channel else xy_pair(rows.channels)
+    pair = list(declared or traces.shown_channels(rows, view, len(rows.channels)))
+    if len(pair) != 2 or len({rows.channels[i].quantity for i in pair}) > 1:
+        raise RotorkitError(
+            f"{rows.where}: an orbit needs two sensors of one quantity, at right angles; name them "
+            f"with --channel X --channel Y, from {', '.join(c.name for c in rows.channels)}"
+        )
+    if not declared and not view.channel:
+        note("taking the two channels to be at right angles, the first horizontal")
+    return pair
+
+
+def orbits(rows: AnyRows, view: View) -> Figure:
+    """Y against X about their means, with a dot once a revolution if there is a tachometer."""
+    pair, shown = _orbit_pair(rows, view), traces.shown_rows(rows, view)
+    traces.check_panels(shown, [0])
+    across, up = (rows.channels[i] for i in pair)
+    gains = np.array([[1], [up.si_factor / across.si_factor]])
+    figure, axes = canvas.tiles(traces.heading("Orbit", rows), len(shown), (3.4, 3.4), 4)
+    for panel, row in zip(axes, shown, strict=True):
+        trace = Trace.of(rows, row, view)
+        asked = traces.LONGEST_PIECE if view.seconds else trace.turns(_ORBIT_REVOLUTIONS, 0.5)
+        piece = trace.read(0, asked)
+        path = gains * (piece[pair] - piece[pair].mean(axis=1, keepdims=True))
+        panel.plot(*path[:, :: -(-path.shape[1] // _ORBIT_POINTS)], color=COLOURS[0], linewidth=0.5)
+        if (turned := trace.revolutions(piece)) is not None:
+            panel.plot(*path[:, 1:][:, np.diff(np.floor(turned)) > 0], "o", color=COLOURS[1])
+        reach = 1.1 * np.abs(np.nan_to_num(path)).max() or 1
+        panel.plot(0, 0, "+", color=GREY)
+        panel.set(aspect="equal", xlim=(-reach, reach), ylim=(-reach, reach))
+        panel.set_title(literal(traces.row_title(rows.meta, row), 40))
+        panel.set_xlabel(literal(f"{across.name} ({unit_text(across)})"))
+        panel.set_ylabel(literal(f"{up.name} ({unit_text(across)})"))
+    return figure

@@ -1,0 +1,168 @@
+"""Which rows and channels a figure shows, and their samples, read a piece at a time."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rotorkit.data.channels import TACHOMETER, VIBRATION, Channel
+from rotorkit.data.recordings import Recordings, nominal_rpm
+from rotorkit.data.samples import Samples
+from rotorkit.data.table import Table, members
+from rotorkit.data.units import UNKNOWN
+from rotorkit.dsp.tachometer import shaft_angle
+from rotorkit.errors import RotorkitError, UsageError, choose
+from rotorkit.feedback import note
+from rotorkit.report.figures.canvas import marked
+from rotorkit.report.figures.view import View
+
+AnyRows = Recordings | Samples
+
+MOST_ROWS, MOST_CHANNELS, MOST_PANELS = 12, 4, 64
+LONGEST_PIECE = 2**20
+
+_FEWEST_SAMPLES = 8
+_PIECE_SECONDS, _PIECE_REVOLUTIONS = 4, 32
+_MOST_PIECES = 32
+_UNIT_SIGNS = {UNKNOWN: "unknown unit", "um": "µm", "um/s": "µm/s"}
+
+
+def unit_text(channel: Channel) -> str:
+    return _UNIT_SIGNS.get(channel.unit, channel.unit.replace("s2", "s²"))
+
+
+def heading(what: str, rows: AnyRows) -> str:
+    return marked(what, ["simulated"] if rows.meta["simulated"].any() else [])
+
+
+def row_title(meta: Table, row: int, channel: str = "") -> str:
+    cells = meta.row(row)
+    name = cells["label"] or cells["source"].replace("\\", "/").rpartition("/")[2]
+    speed = f"{cells['rpm']:.0f} rpm" if cells["rpm"] > 0 else ""
+    title = ", ".join(filter(None, [name, speed, channel, f"row {row + 1}"]))
+    return marked(title, list(filter(None, [cells["quality"], cells["synthetic"]])))
+
+
+def asked_rows(rows: AnyRows, view: View) -> np.ndarray:
+    """The positions of the rows asked for; by default, of all."""
+    for number in view.row:
+        if not 1 <= number <= len(rows):
+            raise RotorkitError(f"{rows.where}: has no row {number}; give 1 to {len(rows)}")
+    return np.array(view.row, int) - 1 if view.row else np.arange(len(rows))
+
+
+def shown_rows(rows: AnyRows, view: View) -> list[int]:
+    """The rows asked for; by default the first of each label, and of each speed if those fit."""
+    if view.row or len(rows) <= 4:
+        return asked_rows(rows, view).tolist()
+    table = rows.meta.assign(speed=np.nan_to_num(nominal_rpm(rows.meta)))
+    firsts = [int(own[0]) for own in members(table.codes("label", "speed"))]
+    if len(firsts) > MOST_ROWS // 2:
+        firsts = [int(own[0]) for own in members(table.codes("label"))][:MOST_ROWS]
+    if len(firsts) < len(rows):
+        note(f"showing {len(firsts)} of {len(rows)} rows; choose others with --row")
+    return firsts
+
+
+def shown_channels(rows: AnyRows, view: View, most: int = MOST_CHANNELS) -> list[int]:
+    """The positions of the channels asked for; by default, of the first vibration channels."""
+    if view.channel:
+        positions = {channel.name: i for i, channel in enumerate(rows.channels)}
+        return [choose(positions, name, "channel") for name in view.channel]
+    found = [i for i, channel in enumerate(rows.channels) if channel.role == VIBRATION] or [0]
+    if len(found) > most:
+        names = ", ".join(rows.channels[i].name for i in found[most:])
+        note(f"not showing {names}; choose channels with --channel")
+    return found[:most]
+
+
+def check_panels(rows: Sequence[Any], channels: Sequence[Any]) -> None:
+    if len(rows) * len(channels) > MOST_PANELS:
+        raise UsageError(f"a figure holds {MOST_PANELS} panels; give fewer --row or --channel")
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Samples ``start`` up to ``stop`` of one row of recordings or windows."""
+
+    rows: AnyRows
+    row: int
+    start: int
+    stop: int
+
+    @classmethod
+    def of(cls, rows: AnyRows, row: int, view: View) -> "Trace":
+        """The span of ``row`` that the view asks for."""
+        length, rate_hz = int(rows.meta["samples"][row]), float(rows.meta["rate_hz"][row])
+        start = round(min(length, view.start * rate_hz))
+        stop = round(min(length, start + (view.seconds or np.inf) * rate_hz))
+        if stop - start < _FEWEST_SAMPLES:
+            raise RotorkitError(
+                f"{rows.where}: row {row + 1} lasts {length / rate_hz:.3g} s, and has under "
+                f"{_FEWEST_SAMPLES} samples to draw; lower --start or raise --seconds"
+            )
+        return cls(rows, row, start, stop)
+
+    def __len__(self) -> int:
+        return self.stop - self.start
+
+    @property
+    def rate_hz(self) -> float:
+        return float(self.rows.meta["rate_hz"][self.row])
+
+    @property
+    def bandwidth_hz(self) -> float:
+        return float(self.rows.meta["bandwidth_hz"][self.row])
+
+    @property
+    def shaft_hz(self) -> float:
+        """Revolutions in a second; 0 if that is unknown."""
+        return float(np.nan_to_num(self.rows.meta["rpm"][self.row])) / 60
+
+    @property
+    def tachometer(self) -> int | None:
+        roles = [channel.role for channel in self.rows.channels]
+        return roles.index(TACHOMETER) if TACHOMETER in roles else None
+
+    def title(self, channel: int) -> str:
+        name = self.rows.channels[channel].name if len(self.rows.channels) > 1 else ""
+        return row_title(self.rows.meta, self.row, name)
+
+    def read(self, offset: int = 0, length: int = LONGEST_PIECE) -> np.ndarray:
+        """At most ``length`` samples (channels, time), from ``offset`` into the span."""
+        start = self.start + offset
+        stop = min(start + length, self.stop)
+        if isinstance(self.rows, Recordings):
+            return self.rows.signal(self.row, start, stop).astype(float)
+        return self.rows.x[self.row][:, start:stop].astype(float)
+
+    def turns(self, count: float, otherwise_s: float) -> int:
+        """The samples in ``count`` revolutions, or in ``otherwise_s`` if the speed is unknown."""
+        seconds = count / self.shaft_hz if self.shaft_hz else otherwise_s
+        return int(np.clip(seconds * self.rate_hz, _FEWEST_SAMPLES, min(len(self), LONGEST_PIECE)))
+
+    def pieces(self, length: int = 0, count: int = 0) -> Iterator[np.ndarray]:
+        """Pieces (channels, time) spread evenly over the span; by default those of a spectrum."""
+        usual = max(self.turns(_PIECE_REVOLUTIONS, 0), round(_PIECE_SECONDS * self.rate_hz))
+        length = min(length or usual, len(self), LONGEST_PIECE)
+        count = count or min(_MOST_PIECES, -(-2 * len(self) // length) - 1)
+        for offset in np.unique(np.linspace(0, len(self) - length, count).astype(int)):
+            yield self.read(int(offset), length)
+
+    def revolutions(self, piece: np.ndarray) -> np.ndarray | None:
+        """The shaft's angle at each sample of ``piece``, if a tachometer shows it."""
+        if self.tachometer is None:
+            return None
+        pulses = self.rows.meta.row(self.row).get("pulses_per_rev", 1)
+        try:
+            return shaft_angle(piece[self.tachometer], self.rate_hz, pulses if pulses > 0 else 1)
+        except RotorkitError:
+            return None
+
+
+def thinned(x: np.ndarray, y: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A line through the least and greatest ``y`` from each position in ``edges`` to the next."""
+    starts = np.unique(edges.astype(int))
+    extremes = np.c_[np.minimum.reduceat(y, starts), np.maximum.reduceat(y, starts)]
+    return np.repeat(x[starts], 2), extremes.ravel()

@@ -1,0 +1,44 @@
+"""What the user asked to see."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from math import inf
+
+from rotorkit.data.recordings import Recordings
+from rotorkit.data.samples import Samples
+from rotorkit.errors import UsageError, choose
+from rotorkit.report.comparison import Metric
+from rotorkit.report.zones import BOUNDARIES_MM_S
+
+
+@dataclass(frozen=True)
+class View:
+    """The options of ``plot``, under their names on the command line. Rows count from 1."""
+
+    row: Sequence[int] = ()
+    channel: Sequence[str] = ()
+    start: float = 0.0
+    seconds: float | None = None
+    up_to: float | None = None
+    band: tuple[float, float] | None = None
+    log: bool = False
+    metric: Sequence[Metric] = ()
+    tag: str | None = None
+    machine: str | None = None
+    source: Recordings | Samples | None = None
+    target: Recordings | Samples | None = None
+
+    def __post_init__(self) -> None:
+        for name, value in {"seconds": self.seconds, "up-to": self.up_to}.items():
+            if value is not None and not 0 < value < inf:
+                raise UsageError(f"--{name} must be a positive number, not {value}")
+        if not 0 <= self.start < inf:
+            raise UsageError(f"--start must be 0 or more seconds, not {self.start}")
+        if self.band and not 0 <= self.band[0] < self.band[1]:
+            raise UsageError("--band takes a low and then a higher frequency, in Hz")
+        if self.machine:
+            choose(BOUNDARIES_MM_S, self.machine, "machine class")
+
+    @property
+    def given(self) -> list[str]:
+        return [field.name for field in fields(self) if getattr(self, field.name)]

@@ -1,0 +1,110 @@
+"""One HTML page that needs no other file and runs no script."""
+
+import base64
+from collections import Counter
+from collections.abc import Sequence
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+
+from rotorkit.data.history import to_json
+from rotorkit.data.model import Document
+from rotorkit.report.comparison import Metric, compare, grouped
+from rotorkit.report.figures import Figure, canvas, scores, trends
+from rotorkit.report.figures.view import View
+from rotorkit.report.grid import Grid, printable
+from rotorkit.report.score_tables import scores_grid
+from rotorkit.report.verdict_tables import verdicts, verdicts_grid
+from rotorkit.version import __version__
+
+_MOST_ROCS = 4
+_MOST_BARS = 600
+
+
+def page(
+    results: Sequence[Document],
+    predictions: Sequence[Document],
+    metrics: Sequence[Metric],
+    machine: str | None,
+    title: str,
+) -> str:
+    """Tables and figures of the results and the verdicts, and the commands behind each file."""
+    with canvas.style():
+        parts = {
+            "scores": _scores(results, metrics) if results else None,
+            "verdicts": _verdicts(predictions, machine) if predictions else None,
+            "files": [_provenance(document) for document in (*results, *predictions)],
+        }
+    environment = jinja2.Environment(
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters["text"] = printable
+    template = files("rotorkit.report").joinpath("page.html").read_text(encoding="utf-8")
+    return environment.from_string(template).render(title=title, version=__version__, **parts)
+
+
+def _image(figure: Figure) -> dict[str, str]:
+    data = base64.b64encode(canvas.encoded(figure, "svg")).decode()
+    return {"source": f"data:image/svg+xml;base64,{data}", "title": str(figure.get_label())}
+
+
+def _scores(results: Sequence[Document], metrics: Sequence[Metric]) -> dict[str, Any]:
+    comparison, figures = compare(results), []
+    bars = len(comparison.methods) * len(comparison.columns) * len(metrics)
+    for alike in grouped(metrics, lambda metric: metric.unit):
+        if bars <= _MOST_BARS and len(comparison.tasks) <= scores.MOST_TASKS:
+            figures.append(scores.by_method(results, View(metric=alike)))
+    for tag in scores.swept_tags(results):
+        figures.append(scores.over_setting(results, View(metric=metrics, tag=tag)))
+    if len(results) <= _MOST_ROCS:
+        figures += [scores.rocs([result], View()) for result in results if scores.has_roc(result)]
+    return {"grid": scores_grid(comparison, metrics), "images": [*map(_image, figures)]}
+
+
+def _verdicts(predictions: Sequence[Document], machine: str | None) -> dict[str, Any]:
+    found = verdicts(predictions, machine)
+    figures = [trends.verdict_trend(predictions, View(machine=machine))] if len(found) > 1 else []
+    return {
+        "counts": Counter(verdict["prediction"] for verdict in found).most_common(),
+        "grid": verdicts_grid(found, machine, joint="\n"),
+        "images": [*map(_image, figures)],
+    }
+
+
+def _provenance(document: Document) -> dict[str, Any]:
+    content = document.content
+    if document.kind == "result":
+        title = scores.result_title(content)
+        interval = content["interval"]["balanced_accuracy"]
+        spread = " (95% interval {:.1%} to {:.1%})".format(*interval) if interval else ""
+        facts = (
+            f"Balanced accuracy {content['balanced_accuracy']:.1%}{spread} on {content['rows']} "
+            f"rows of {content['recordings']} recordings. Independence: {content['independence']}."
+        )
+        confusion = list(zip(content["labels"], content["confusion"], strict=True))
+    else:
+        title = canvas.marked(f"verdicts of {content.get('model', 'a model')}", content["marks"])
+        facts, confusion = f"{len(content['verdicts'])} recordings.", []
+    steps = [
+        [
+            entry["command"],
+            ", ".join(entry["inputs"]),
+            ", ".join(f"{k}={to_json(v)}" for k, v in entry["parameters"].items() if v is not None),
+            "" if entry["seed"] is None else str(entry["seed"]),
+            entry["version"],
+        ]
+        for entry in document.history
+    ]
+    history = Grid(["command", "inputs", "parameters", "seed", "version"], steps, "lllrl")
+    return {
+        "title": title,
+        "path": document.path,
+        "facts": facts,
+        "confusion": confusion,
+        "history": history,
+    }

@@ -1,0 +1,80 @@
+"""The rows behind the PCA figures: a features file, or what a model makes of two domains."""
+
+import numpy as np
+
+from rotorkit.data.model import Fitted, Model
+from rotorkit.data.samples import Samples
+from rotorkit.errors import UsageError
+from rotorkit.feedback import note
+from rotorkit.learn.interface import Unlabelled
+from rotorkit.report.figures import Figure
+from rotorkit.report.figures.learning import Cloud, clouds, model_title
+from rotorkit.report.figures.traces import heading
+from rotorkit.report.figures.view import View
+from rotorkit.steps import catalogue, inputs
+from rotorkit.steps.checks import AnyRows
+from rotorkit.steps.replay import replay
+
+MOST_POINTS = 1000
+
+
+def _some(rows: Samples) -> Samples:
+    """At most ``MOST_POINTS`` rows, evenly spread."""
+    if len(rows) <= MOST_POINTS:
+        return rows
+    note(f"showing {MOST_POINTS} of the {len(rows)} rows of {rows.where}")
+    return rows.take(np.linspace(0, len(rows) - 1, MOST_POINTS).astype(int))
+
+
+def _standardised(x: np.ndarray) -> np.ndarray:
+    known = np.ma.masked_invalid(x.astype(float))
+    return np.ma.filled((known - known.mean(axis=0)) / known.std(axis=0), 0)
+
+
+def features(rows: Samples, view: View) -> Figure:
+    """The features by PCA, each scaled to unit variance since their units differ."""
+    rows = _some(rows)
+    cloud = Cloud(_standardised(np.asarray(rows.x)), rows.meta["label"])
+    return clouds(heading("Features by PCA", rows), {f"{rows.x.shape[1]} features": [cloud]})
+
+
+def _embedded(fitted: Fitted, data: Unlabelled) -> np.ndarray:
+    return catalogue.learner(fitted.learner).embed(fitted, data)
+
+
+def _can_embed(fitted: Fitted) -> bool:
+    return hasattr(catalogue.learner(fitted.learner), "embed")
+
+
+def embeddings(model: Model, view: View) -> Figure:
+    """Source and target as the model sees them, before and after adaptation.
+
+    The source keeps its own encoder, unless the method made one new space for both domains. The
+    target's labels only colour the points.
+    """
+    if view.source is None or view.target is None:
+        raise UsageError("embeddings need the rows of both domains; add --source and --target")
+    domains = [_brought(model, rows) for rows in (view.source, view.target)]
+    ours, theirs = (inputs.unlabelled(rows) for rows in domains)
+    before, after = model.source_only or model.fitted, model.fitted
+    if _can_embed(before):
+        pair = [_embedded(before, ours), _embedded(before, theirs)]
+    else:
+        pair = np.split(_standardised(np.concatenate([ours.x[:], theirs.x[:]])), [len(ours)])
+    stages = {"before adaptation" if model.method else "not adapted": pair}
+    if model.method and _can_embed(after):
+        kept = pair[0] if after.learner == before.learner else _embedded(after, ours)
+        stages["after adaptation"] = [kept, _embedded(after, theirs)]
+    elif model.method:
+        note(
+            f"{model.method} makes no new space for the rows, so there is nothing to draw after it"
+        )
+    labels = [rows.meta["label"] for rows in domains]
+    simulated = any(rows.meta["simulated"].any() for rows in domains)
+    title = model_title("Embeddings by PCA", model, ["simulated"] * simulated)
+    return clouds(title, {stage: [*map(Cloud, xs, labels)] for stage, xs in stages.items()})
+
+
+def _brought(model: Model, rows: AnyRows) -> Samples:
+    usable = inputs.usable(inputs.with_flags_of(rows, model.channels))
+    return _some(replay(usable, model.recipe, model.channels))
