@@ -43,7 +43,8 @@ class Checkpoint:
 
     def add(self, task: Task, outcome: Outcome) -> None:
         self._outcomes[self._key(task)] = outcome
-        self._save()
+        if outcome.fitness is not None:  # so that a run of failures is tried again
+            self._save()
 
     def _key(self, task: Task) -> str:
         return hashlib.sha256(to_json([self._context, asdict(task)]).encode()).hexdigest()[:32]

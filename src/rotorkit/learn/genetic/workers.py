@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing.connection import wait
 from typing import Any, Protocol
 
@@ -67,11 +67,13 @@ class Processes:
         context = multiprocessing.get_context("spawn")
         ours, theirs = context.Pipe()
         self._processes[ours] = context.Process(target=_serve, args=(theirs,), daemon=True)
-        self._processes[ours].start()
+        with _deaf_to_interrupts():
+            self._processes[ours].start()
         theirs.close()
         try:
+            ours.recv()
             ours.send(self._evaluate)
-        except OSError as error:
+        except (EOFError, OSError) as error:
             raise RotorkitError(
                 "a worker process could not start; use one job, or in a script put the call "
                 'under `if __name__ == "__main__":`'
@@ -96,10 +98,21 @@ class Processes:
         pipe.close()
 
 
+@contextmanager
+def _deaf_to_interrupts() -> Iterator[None]:
+    """Ignore Ctrl-C, as will a process started meanwhile. Its parent stops it quietly."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            stack.callback(
+                signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN)
+            )
+        yield
+
+
 def _serve(pipe: Any) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the parent stops its workers
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    with suppress(EOFError, OSError):
+    with _deaf_to_interrupts(), suppress(EOFError, OSError):
+        pipe.send("started")
         evaluate = pipe.recv()
         while True:
             task = pipe.recv()
