@@ -104,11 +104,12 @@ def test_every_format_reads_the_same(tmp_path, name):
     assert [path.name for path in tmp_path.iterdir()] == [name]
 
 
-@pytest.mark.parametrize("name", [name for name in WRITERS if not name.endswith("lvm")])
+@pytest.mark.parametrize("name", WRITERS)
 def test_a_truncated_file_is_refused_by_name(tmp_path, name):
     path = tmp_path / name
     WRITERS[name](path)
-    path.write_bytes(path.read_bytes()[:-1035])
+    data = path.read_bytes()[:-1035]
+    path.write_bytes(data[: data.rindex(b"\n") + 4] if name.endswith(("csv", "lvm")) else data)
     with pytest.raises(RotorkitError, match=f"{name}: .*truncated"):
         read_file(path, Hints())
 

@@ -4,7 +4,7 @@ Each candidate speed f is scored by a likelihood ratio. Order k shows a line wit
 p_k, and lines also stand anywhere by chance, at a density that is raised at multiples of the
 mains frequency:
 
-    score(f) = sum over k of ln(1 - p_k + p_k * density of the nearest line at k f / chance) / k^1.25
+    score(f) = sum_k ln(1 - p_k + p_k * fit of the nearest line to k f / chance) / k^1.25
 
 A line counts by how well it fits and little by its height, so that one loud bearing tone cannot
 outvote the shaft's own series.
@@ -34,6 +34,7 @@ _MAINS_DRIFT = 6e-4
 _CHANNEL_POWER = 0.5  # channels of one machine are far from independent witnesses
 _CONVINCING = 2.0
 _CLEAR_LEAD = 1.0
+_RIVAL_SHARE = 0.65
 _SAME_SPEED = 0.025
 _REACH = 1.11
 
@@ -80,14 +81,14 @@ def estimate_speed(
 
 
 def _spectra(signal: np.ndarray, rate_hz: float, top_hz: float) -> tuple[np.ndarray, float]:
-    """Sine-windowed power spectra up to ``top_hz``, padded ``_PADDING`` times, and the unpadded bin."""
-    signal = signal[np.isfinite(signal).all(axis=-1)]
+    """Padded, sine-windowed power spectra up to ``top_hz``, and the width of an unpadded bin."""
     grain = 1 << max(0, signal.shape[-1].bit_length() - 6)  # a length with small prime factors
     length = signal.shape[-1] // grain * grain
     bin_hz = rate_hz / length
-    signal = signal[:, :length] - signal[:, :length].mean(axis=-1, keepdims=True)
     bins = min(length // 2, 1 << int(np.ceil(np.log2(top_hz / bin_hz + _FLOOR_BINS))))
-    slow = np.fft.irfft(np.fft.rfft(signal)[:, : bins + 1].astype(complex), 2 * bins)
+    kept = np.array([np.fft.rfft(row[:length])[: bins + 1] for row in signal], complex)
+    kept[:, 0] = 0
+    slow = np.fft.irfft(kept[np.isfinite(kept).all(axis=-1)], 2 * bins)
     window = np.sin(np.pi * np.arange(2 * bins) / (2 * bins))  # narrower than Hann
     return np.abs(np.fft.rfft(slow * window, 2 * bins * _PADDING)) ** 2, bin_hz
 
@@ -102,8 +103,7 @@ def _lines(power: np.ndarray, bin_hz: float) -> tuple[np.ndarray, np.ndarray, np
     nearby = around[at // _PADDING]
     quartile = np.partition(nearby, _FLOOR_BINS // 4, axis=-1)[:, _FLOOR_BINS // 4]
     snr = np.exp(level[at] - quartile) * -np.log(0.75)  # against the mean power of noise
-    neighbour = nearby[:, _FLOOR_BINS // 2 - 5 : _FLOOR_BINS // 2 + 6].max(axis=-1)
-    real = (snr > _FAINTEST_SNR) & (level[at] > neighbour - np.log(150))  # not a side lobe
+    real = (snr > _FAINTEST_SNR) & ~_side_lobes(at, power[at])
     at, snr = at[real], snr[real]
     left, top, right = level[at - 1], level[at], level[at + 1]
     line_hz = (at + (left - right) / (2 * (left - 2 * top + right))) * bin_hz / _PADDING
@@ -114,6 +114,14 @@ def _lines(power: np.ndarray, bin_hz: float) -> tuple[np.ndarray, np.ndarray, np
     hum_error = np.hypot(error_hz, _MAINS_DRIFT * line_hz)
     hum = _density(np.abs(line_hz[:, None] - _MAINS_HZ).min(axis=-1), hum_error)
     return line_hz, error_hz, chance + _HUM_PROBABILITY * hum
+
+
+def _side_lobes(at: np.ndarray, power: np.ndarray) -> np.ndarray:
+    """Which peaks the window explains: d bins from a line, it leaks 1 / (4 d² - 1) of it."""
+    loudest = np.argsort(power)[-16:]
+    bins = np.abs(at[:, None] - at[loudest]) / _PADDING
+    leaked = np.where(bins > 1.2, power[loudest] / np.maximum(4 * bins**2 - 1, 1) ** 2, 0)
+    return power < 5 * leaked.max(axis=-1, initial=0)
 
 
 def _density(offset: np.ndarray, scale: np.ndarray) -> np.ndarray:
@@ -142,6 +150,11 @@ def _decide(speeds_hz: np.ndarray, evidence: np.ndarray) -> SpeedEstimate | None
     if not summits[best] or score[best] < max(_CONVINCING, rivals.max(initial=0) + _CLEAR_LEAD):
         return None
     if evidence[:2, best].max() < 0.5:  # a bearing's tones stand only at orders above these
+        return None
+    # A separate series far away may be the shaft's, and the best that of a bearing or a neighbour.
+    sixths = 6 * np.exp(distance)
+    separate = (sixths > 7.5) & (np.abs(sixths / np.round(sixths) - 1) > 0.004)
+    if (score[summits & separate] > max(_CONVINCING, _RIVAL_SHARE * score[best])).any():
         return None
     for divisor in (2, 3, 4):  # the best may be a multiple of the shaft's speed
         below = np.abs(np.log(speeds_hz * divisor / speeds_hz[best])) < 2 * _WANDER

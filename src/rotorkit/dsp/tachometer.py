@@ -29,7 +29,7 @@ class Pulses:
 
 def find_pulses(tach: np.ndarray) -> Pulses:
     """Find the pulses in ``tach`` (time,), of either polarity, through chatter and drop-outs."""
-    edges = _leading_edges(np.asarray(tach, dtype=np.float64))
+    edges = _leading_edges(np.asarray(tach, dtype=np.float32))
     if len(edges) < _FEWEST_PULSES:
         raise RotorkitError(
             f"the tachometer channel holds fewer than {_FEWEST_PULSES} pulses; "
@@ -85,16 +85,15 @@ def _leading_edges(tach: np.ndarray) -> np.ndarray:
         return np.empty(0)
     if not finite.all():
         tach = np.where(finite, tach, np.median(tach[finite]))
-    rank = _FEWEST_PULSES - 1  # passes over a stray spike or two
-    low, high = np.partition(tach, (rank, -1 - rank))[[rank, -1 - rank]]
+    low, high = _extremes(tach)
     if low == high:
         return np.empty(0)
     above = tach > (low + high) / 2
-    low, high = np.median(tach[~above]), np.median(tach[above])
+    low, high = (_level(tach[side]) for side in (~above, above))
+    if 2 * np.count_nonzero(above) > 1.2 * len(tach):  # the pulse is the shorter state
+        low, high = high, low
     level = (tach - low) / (high - low)
-    if above.mean() > 0.6:  # the pulse is the shorter state
-        level = 1 - level
-    decided = np.flatnonzero(np.abs(level - 0.5) > 1 / 6)
+    decided = np.flatnonzero((level < 1 / 3) | (level > 2 / 3))
     state = level[decided] > 0.5
     changes = np.flatnonzero(state[1:] != state[:-1])
     rising, rest = ~state[changes], np.diff(decided[changes], prepend=-len(tach))
@@ -103,6 +102,17 @@ def _leading_edges(tach: np.ndarray) -> np.ndarray:
     rises = changes[rising]
     before, after = decided[rises], decided[rises + 1]
     return before + (after - before) * (0.5 - level[before]) / (level[after] - level[before])
+
+
+def _extremes(tach: np.ndarray) -> tuple[float, float]:
+    """The third lowest and highest values of short blocks: a stray spike or two do not count."""
+    starts = np.arange(0, len(tach), max(1, len(tach) // 2048))
+    lows, highs = (np.sort(pick.reduceat(tach, starts)) for pick in (np.minimum, np.maximum))
+    return lows[_FEWEST_PULSES - 1], highs[-_FEWEST_PULSES]
+
+
+def _level(values: np.ndarray) -> float:
+    return float(np.median(values[:: max(1, len(values) // 1024)]))
 
 
 def _usual_interval(intervals: np.ndarray) -> np.ndarray:

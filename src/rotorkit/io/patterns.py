@@ -39,7 +39,7 @@ class Pattern:
         name = "/".join(path.parts[-depth:])
         ways = self._ways(name) or self._ways(name.removesuffix(path.suffix))
         if len(ways) > 1:
-            first, second = ({f: v for f, v in way} for way in ways[:2])
+            first, second = map(dict, ways)
             raise RotorkitError(
                 f"{path}: fits --pattern in two ways, {first} and {second}; use a manifest"
             )

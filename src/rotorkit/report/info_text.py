@@ -91,7 +91,8 @@ def _row_facts(summary: dict[str, Any]) -> list[tuple[str, str]]:
         else f"each {' by '.join(map(str, summary['shape'][1:]))}, "
         f"from {counted(summary['distinct_recordings'], 'recording')}"
     )
-    flagged = f"{counted(len(summary['quality']), 'flag')}, {counted(summary['unusable'], 'unusable row')}"
+    flags = counted(len(summary["quality"]), "flag")
+    flagged = f"{flags}, {counted(summary['unusable'], 'unusable row')}"
     return [
         ("rows", f"{summary['rows']:,} ({size}) in {counted(summary['groups'], 'group')}"),
         ("simulated", counted(summary["simulated"], "row") if summary["simulated"] else ""),

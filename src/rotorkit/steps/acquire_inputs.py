@@ -7,7 +7,7 @@ from rotorkit.errors import UsageError
 from rotorkit.io.daq.source import SENSORS
 from rotorkit.physics.cases import positive
 from rotorkit.physics.rig import Input, Rig
-from rotorkit.steps.import_channels import _parse_sensitivity
+from rotorkit.steps.import_channels import parse_sensitivity
 
 Texts = str | Sequence[str]
 
@@ -36,12 +36,13 @@ def wired_inputs(
     for i, text in enumerate(stated):
         sensors[i] = sensors[i].but(sensitivity=_millivolts(text, sensors[i].kind))
     inputs = [_named(wire, alone=len(sensors) == 1) for wire in sensors + tachs]
-    for what, values in {
+    distinct: dict[str, list[str]] = {
         "terminal": [wire.terminal.rpartition("/")[2].lower() for wire in inputs],
         "name": [wire.name for wire in inputs],
         "axis": [wire.axis for wire in inputs if wire.axis],
         "kind": [wire.kind for wire in tachs],
-    }.items():
+    }
+    for what, values in distinct.items():
         for value in {value for value in values if values.count(value) > 1}:
             raise UsageError(f"two inputs have the {what} {value!r}; change one of them")
     return inputs
@@ -76,7 +77,7 @@ def _named(wire: Input, alone: bool) -> Input:
 def _millivolts(text: str, kind: str) -> float:
     """For each g or µm, from ``100``, ``100mV/g``, ``10.2 mV/(m/s2)`` or ``200mV/mil``."""
     stored = Channel(kind, SENSORS[kind][0])
-    volts, unit = _parse_sensitivity(str(text), stored.unit)
+    volts, unit = parse_sensitivity(str(text), stored.unit)
     stated = Channel(kind, unit)
     if stated.quantity != stored.quantity:
         raise UsageError(f"--sensitivity {text} does not suit a {kind}; give mV/{stored.unit}")

@@ -108,7 +108,7 @@ def _calibrate(found: Channel, unit: str, sensitivity: str, where: str) -> tuple
             f"{where}: channel {found.name} is already in {found.unit}; drop --sensitivity"
         )
     physical = stated.quantity not in ("voltage", UNKNOWN)
-    volts_per_unit, per = _parse_sensitivity(sensitivity, unit if physical else "g")
+    volts_per_unit, per = parse_sensitivity(sensitivity, unit if physical else "g")
     volts = found.si_factor if found.unit != UNKNOWN or physical else stated.si_factor
     if physical:
         converted, gain = _calibrate(Channel(found.name, per), unit, "", where)
@@ -116,7 +116,7 @@ def _calibrate(found: Channel, unit: str, sensitivity: str, where: str) -> tuple
     return per, volts / volts_per_unit
 
 
-def _parse_sensitivity(text: str, default_unit: str) -> tuple[float, str]:
+def parse_sensitivity(text: str, default_unit: str) -> tuple[float, str]:
     """Volts for each unit, and that unit, from ``100mV/g``, ``8 V/mm`` or a number of mV."""
     found = _SENSITIVITY.fullmatch(text)
     value = number(found[1]) if found else None

@@ -132,7 +132,7 @@ def _metadata(
     rate_hz = extra.pop("rate", reading.rate_hz)
     if not rate_hz:
         raise RotorkitError(
-            f"{source}: does not give its sampling rate; give --rate, or a rate column in a manifest"
+            f"{source}: does not give its sampling rate; give --rate, or a manifest with rates"
         )
     if reading.rate_hz and abs(rate_hz / reading.rate_hz - 1) > _RATE_TOLERANCE:
         said["rate"] = (

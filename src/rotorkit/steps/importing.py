@@ -89,8 +89,8 @@ def from_array(signal: ArrayLike, rate: float, **options: Any) -> Recordings:
     Example: ``from_array(x, 25600, rpm=1750, unit="g", names=["x", "y"])``
     """
     array = np.asarray(signal)
-    each = {n: options.pop(n) for n in ("label", "rpm", "group") if np.ndim(options.get(n)) > 0}
-    rows = {"rows": "recordings"} if array.ndim == 3 else {}
+    each = {n: options.pop(n) for n in ("label", "rpm", "group") if np.ndim(options.get(n, 0)) > 0}
+    rows: dict[str, Any] = {"rows": "recordings"} if array.ndim == 3 else {}
     settings = ImportSettings(rate=rate, **(rows | options))
     try:
         takes = matrix_takes(array, settings.hints(rate), "array")

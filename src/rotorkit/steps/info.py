@@ -124,7 +124,7 @@ def _quality(rows: Recordings | Samples) -> list[dict[str, Any]]:
     """One entry for each flag of each source."""
     meta, found = rows.meta, {}
     names = [channel.name for channel in rows.channels]
-    for row in np.flatnonzero(meta["quality"] != ""):
+    for row in np.flatnonzero(meta["quality"] != "").tolist():
         for flag in meta["quality"][row].split(","):
             if (key := (meta["source"][row], flag)) in found:
                 continue

@@ -19,6 +19,7 @@ FLAGS = {
     "copy": "repeats another channel",
     "gap": "was cut at a gap in time",
     "duplicate": "has the same content as an earlier recording",
+    "incomplete": "ended early: an overflow, a lost device or an interruption",
     "stopped": "shows no rotation, in the tachometer or the vibration",
     "no_pulses": "has no regular pulses, so the speed is not taken from it",
     "speed_mismatch": "turns over 10% from its stated speed; check --rpm and --pulses-per-rev",
@@ -109,7 +110,7 @@ def describe_flag(flag: str) -> str:
 
 
 def remarks(recording: Recording, channels: Channels) -> dict[str, str]:
-    """What to tell the user about a new recording, keyed by topic so that repeats can be counted."""
+    """What to tell the user about a new recording, by topic so that repeats can be counted."""
     meta, said = recording.meta, {}
     for flag in filter(None, meta["quality"].split(",")):
         said[flag] = describe_flag(flag)

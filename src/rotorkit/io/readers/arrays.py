@@ -14,8 +14,11 @@ MOST_CHANNELS = 64
 ROWS = ("samples", "channels", "recordings")
 _SHORTEST = 8  # a shorter vector beside the signal is a setting
 #: In order of trust: some sets use "rate" for the shaft's speed, beside "sr".
-_RATE_NAMES = ("fs", "sr", "samplerate", "samplingrate", "samplingfrequency", "samplingfreq")
-_RATE_NAMES += ("samplefrequency", "fsample", "ratehz", "fshz", "rate")  # type: ignore[assignment]
+_RATE_NAMES = (
+    *("fs", "sr", "samplerate", "samplingrate", "samplingfrequency", "samplingfreq"),
+    *("samplefrequency", "fsample", "ratehz", "fshz", "rate"),
+)
+_MATLAB_OBJECT = 0xDD000000  # a table or other object is stored as a reference that starts so
 
 
 def matrix_takes(
@@ -106,6 +109,8 @@ def _leaves(value: Any, name: str) -> Iterator[tuple[str, np.ndarray]]:
     elif isinstance(value, np.ndarray) and value.dtype.names:
         yield from _leaves({field: value[field] for field in value.dtype.names}, name)
     elif (array := np.asarray(value)).dtype.kind in "fiuc":
+        if array.dtype == np.uint32 and array.size and array.flat[0] == _MATLAB_OBJECT:
+            return
         yield name, array
 
 

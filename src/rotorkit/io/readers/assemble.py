@@ -41,9 +41,10 @@ def assemble(take: Take, hints: Hints) -> Reading:
     time = _time_axis(axes)
     if time is not None and hints.time_unit != "none":
         fitted, breaks = _timing(time, hints, needed=not (rate_hz or hints.rate_hz))
-        if fitted and (not rate_hz or abs(fitted / rate_hz - 1) > 0.01):
-            if rate_hz:
-                notes.append(f"its header gives {rate_hz:g} Hz, but its time column {fitted:g} Hz")
+        if fitted and rate_hz and abs(fitted / rate_hz - 1) > 0.01:
+            notes.append(f"its header gives {rate_hz:g} Hz, but its time column {fitted:g} Hz")
+            rate_hz = None if time.unit or hints.time_unit else rate_hz  # as in a thinned export
+        if fitted and not rate_hz:
             rate_hz, source = fitted, "time column"
     signal = np.empty((len(channels), len(channels[0].values)), np.float32)
     with np.errstate(over="ignore"):
@@ -99,7 +100,7 @@ def _is_axis(series: Series, position: int, count: int) -> bool:
     # "T" may be tangential, and "X axis" a sensor's: only time runs one way.
     steps = np.diff(series.values[:4096].astype(float))
     one_way = min(np.count_nonzero(steps < 0), np.count_nonzero(steps > 0)) <= len(steps) / 20
-    return one_way or (count > 1 and series.name.lower().startswith("time"))
+    return bool(one_way) or (count > 1 and series.name.lower().startswith("time"))
 
 
 def _is_empty(series: Series) -> bool:

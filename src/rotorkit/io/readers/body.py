@@ -1,6 +1,5 @@
 """The numbers of a text table: quickly when they are clean, and otherwise cell by cell."""
 
-import math
 from array import array
 from dataclasses import dataclass, field
 
@@ -29,11 +28,10 @@ def parse_carefully(lines: list[str], structure: Structure) -> Body:
     stray: list[tuple[int, str]] = []
     rows = structure.dialect.rows(lines[structure.first :])
     for at, row in enumerate(rows, structure.first):
-        cells = structure.values(row)
-        if not (text := lines[at].strip()) or all(c is not None and math.isnan(c) for c in cells):
-            if not any(map(str.strip, row)):
-                blanks += 1
-                continue
+        if not any(map(str.strip, row)):
+            blanks += 1
+            continue
+        cells, text = structure.values(row), lines[at].strip()
         if text in header:
             breaks.append(len(values) // count)
         elif text.startswith(COMMENT) and (None in cells or len(row) <= last):
@@ -69,10 +67,8 @@ def _footer_notes(
     """A few lines of text may follow the data, but not lines that begin as data does."""
     for at, cell in stray:
         (row,) = structure.dialect.rows([lines[at]])
-        damaged = structure.values(row)[0] is not None or cell.strip()[0] in "+-.0123456789"
-        if len(stray) > _FOOTER_LINES or (damaged and len(row) > structure.columns[-1]):
-            raise _not_a_number(at, cell, structure)
-        if damaged and cell.strip()[0] in "+-.0123456789" and " " not in cell.strip():
+        begins = structure.values(row)[0] is not None or cell.strip()[0] in "+-.0123456789"
+        if len(stray) > _FOOTER_LINES or (begins and (len(row) > 1 or " " not in cell.strip())):
             raise _not_a_number(at, cell, structure)
     return ["text below the last row of numbers was left out"] if stray else []
 
@@ -92,7 +88,7 @@ def parse_quickly(data: bytes, first_line: str, structure: Structure) -> Body | 
     top = structure.values(next(dialect.rows([first_line])))  # may hold extra fields
     if structure.clocks or None in top or not dialect.delimiter.isascii():
         return None
-    padded = dialect.delimiter != " " and f" {dialect.delimiter}" in first_line
+    padded = dialect.delimiter != " " and f" {dialect.delimiter}" in first_line + dialect.delimiter
     if padded and dialect.decimal == ",":
         return None
     kind = pl.String if padded else pl.Float64
@@ -106,18 +102,25 @@ def parse_quickly(data: bytes, first_line: str, structure: Structure) -> Body | 
             skip_lines=structure.first + 1,
             schema=schema,
             decimal_comma=dialect.decimal == ",",
-            encoding="utf8-lossy" if structure.first else "utf8",
+            encoding="utf8-lossy",
         )
-        frame = scan.with_columns(wanted.str.strip_chars().cast(pl.Float64)) if padded else scan
-        table = frame.collect().select(wanted)
+        if padded:
+            scan = scan.with_columns(wanted.str.strip_chars(" ").cast(pl.Float64))
+        table = scan.collect()  # every column, so that a row with too many fields is an error
     except pl.exceptions.PolarsError:
-        return None
-    tail = data[-64:]
-    blank_lines = max(0, tail[len(tail.rstrip()) :].count(b"\n") - 1)
-    table = table.head(table.height - blank_lines)
-    if any(table.null_count().row(0)):
         return None
     if dialect.decimal == "," and data.find(b".", data.find(first_line.encode())) >= 0:
         return None  # polars would take a thousands mark for a decimal point
-    chunks = [[chunk.to_numpy() for chunk in column.get_chunks()] for column in table]
-    return Body([np.concatenate([[first], *rest]) for first, rest in zip(top, chunks, strict=True)])
+    tail = data[-64:]
+    rows = table.height - max(0, tail[len(tail.rstrip()) :].count(b"\n") - 1)  # less blank lines
+    columns = [table[str(i)].head(rows) for i in structure.columns]
+    if any(column.null_count() for column in columns):
+        return None
+    return Body(
+        [
+            np.concatenate(
+                [np.array([first]), *(chunk.to_numpy() for chunk in column.get_chunks())]
+            )
+            for first, column in zip(top, columns, strict=True)
+        ]
+    )

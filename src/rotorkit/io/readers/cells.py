@@ -25,7 +25,8 @@ _CLOCK = re.compile(
 _BRACKETED = re.compile(r"(.*?)[\s:]*[(\[]([^()\[\]]*)[)\]]")
 # Not V, m or in: as a suffix these mean vertical, motor or inboard as often as a unit.
 _SUFFIXED = re.compile(
-    r"(.+?)(?:_| ?/ ?| in )(g|mg|mils?|[uµμm]m|mV|volts?|ips|m[_/]?s\^?[2²]|mm[_/]s|[muµμn]?s|sec|hz)",
+    r"(.+?)(?:_| ?/ ?| in )"
+    r"(g|mg|mils?|[uµμm]m|mV|volts?|ips|m[_/]?s\^?[2²]|mm[_/]s|[muµμn]?s|sec|hz)",
     re.IGNORECASE,
 )
 

@@ -13,7 +13,8 @@ from rotorkit.io.readers.headers import read_header
 from rotorkit.io.readers.reading import Hints, Series, Take, Unreadable
 
 QUICK_BYTES = 400_000  # below this, importing polars costs more than it saves
-_HEAD_BYTES = 32_768
+_HEAD_BYTES = 16_384
+_NOT_SAMPLES = ("label", "class", "target", "id", "index", "rpm")  # beside a recording in a row
 _EXCEL_ROW_LIMITS = (65_536, 1_048_576)
 
 
@@ -24,8 +25,12 @@ def read(path: Path, hints: Hints) -> list[Take]:
     how, notes, rows = f"text, {structure.dialect}", list(body.notes), len(body.columns[0])
     if structure.first:
         how += f", numbers from line {structure.first + 1}"
-    if hints.rows in ("channels", "recordings") or len(body.columns) > MOST_CHANNELS or rows == 1:
-        return matrix_takes(np.stack(body.columns, axis=1), hints, how, header.rate_hz)
+    lone_row = rows == 1 and not any(header.names)
+    wide = len(body.columns) > MOST_CHANNELS and hints.rows != "samples"
+    if hints.rows in ("channels", "recordings") or wide or lone_row:
+        named = zip(structure.columns, body.columns, strict=True)
+        samples = [values for i, values in named if header.names[i].lower() not in _NOT_SAMPLES]
+        return matrix_takes(np.stack(samples, axis=1), hints, how, header.rate_hz)
 
     if rows + structure.first in _EXCEL_ROW_LIMITS and structure.first:
         notes.append(

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import product
 
 from rotorkit.io.readers.cells import clock_seconds, could_be_thousands, number
 from rotorkit.io.readers.reading import Hints, Unreadable
@@ -96,13 +97,20 @@ def _best_dialect(sample: list[str], hints: Hints) -> Dialect:
         marks = [mark for mark in marks if mark != ","]
     decimals = hints.decimal or (".," if "," in text else ".")
 
-    def digits_read(dialect: Dialect) -> float:
-        cells = "".join(c for row in dialect.rows(sample) for c in row if dialect.holds_value(c))
-        digits = sum(map(cells.count, "0123456789"))
-        return digits * (_SPACE_HANDICAP if dialect.delimiter == " " else 1)
+    best, most = Dialect("\t", "."), -1.0
+    for mark, decimal in product(marks, decimals):
+        dialect = Dialect(mark, decimal, bool(hints.decimal))
+        cells = (cell for row in dialect.rows(sample) for cell in row)
+        digits = _digits("".join(filter(dialect.holds_value, cells)))
+        if (score := digits * (_SPACE_HANDICAP if mark == " " else 1)) > most:
+            best, most = dialect, score
+        if most == _digits(text):
+            break
+    return best
 
-    dialects = [Dialect(mark, d, bool(hints.decimal)) for mark in marks for d in decimals]
-    return max(dialects, key=digits_read)
+
+def _digits(text: str) -> int:
+    return sum(map(text.count, "0123456789"))
 
 
 def _locate(lines: list[str], sample: list[str], dialect: Dialect) -> Structure:
@@ -116,7 +124,9 @@ def _locate(lines: list[str], sample: list[str], dialect: Dialect) -> Structure:
     width = max(Counter(map(len, body)).most_common(1)[0][0], usual[-1] + 1)
     by_column = [[row[i].strip() for row in body if i < len(row)] for i in range(width)]
     columns = tuple(i for i, cells in enumerate(by_column) if _is_numeric(cells, dialect))
-    clocks = tuple(i for i in columns if any(clock_seconds(c) is not None for c in by_column[i]))
+    clocks = tuple(
+        i for i in columns if any(":" in c and dialect.holds_value(c) for c in by_column[i])
+    )
     structure = Structure(dialect, 0, width, columns or usual, clocks)
     first = next(
         (i for i, row in enumerate(dialect.rows(lines)) if _starts_data(row, structure)), None
@@ -131,11 +141,10 @@ def _locate(lines: list[str], sample: list[str], dialect: Dialect) -> Structure:
 
 def _is_numeric(cells: list[str], dialect: Dialect) -> bool:
     """Whether a column is meant to hold numbers. If they are garbled, reading it will say so."""
-    text = [
-        cell for cell in cells if dialect.number(cell) is None and not dialect.holds_value(cell)
-    ]
+    others = [cell for cell in cells if not dialect.holds_value(cell)]
+    text = [cell for cell in others if dialect.number(cell) is None]
     garbled = {cell for cell in text if _NEARLY_A_NUMBER.fullmatch(cell)}
-    return sum(map(dialect.holds_value, cells)) > len(text) or len(garbled) > len(cells) / 2 > 1
+    return len(cells) - len(others) > len(text) or len(garbled) > len(cells) / 2 > 1
 
 
 def _starts_data(row: list[str], structure: Structure) -> bool:

@@ -14,7 +14,7 @@ _STEP = r"sampl(?:e|ing)[\s_]*(?:interval|period)|x[\s_]axis[\s_]step|delta[\s_]
 _LIMIT = r"frequency[\s,;]*limit"
 _SPEED = r"^\W*(?:(?:shaft|rotor|motor)?[\s_]*(?:speed|rpm))"
 _COUNT = r"block\ssize|record\slength|total[\s,;]*data[\s,;]*rows"
-_HERTZ = {"": 1, "hz": 1, "s/s": 1, "sa/s": 1, "sps": 1, "samples/s": 1}
+_HERTZ = dict.fromkeys(("", "hz", "s/s", "sa/s", "sps", "samples/s"), 1.0)
 _HERTZ |= {"khz": 1e3, "ks/s": 1e3, "ksa/s": 1e3, "ksps": 1e3, "mhz": 1e6, "msa/s": 1e6}
 _LINES_PER_LIMIT = 2.56  # an analyser samples this much faster than its frequency limit
 
@@ -94,35 +94,32 @@ def _headings(above: list[str], structure: Structure) -> tuple[list[str], list[s
     if any(known) and (len(rows) > 1 or all(known)) and 2 * sum(known) >= sum(map(bool, last)):
         units = [cell if is_unit(cell) else "" for cell in last]
         rows = rows[:-1] or [names]
-    split = [split_heading(cell) for cell in rows[-1]]
-    names = [
-        name if number(name) is None and name != "Y" * ("Y:" in above[-1]) else ""
-        for name, _ in split
+    heads, own = zip(*map(split_heading, rows[-1]), strict=True)
+    unnamed = [
+        number(name) is not None or cell.startswith("Y:(")
+        for name, cell in zip(heads, rows[-1], strict=True)
     ]
-    return names, [unit or own for unit, (_, own) in zip(units, split, strict=True)]
+    return (
+        ["" if blank else name for name, blank in zip(heads, unnamed, strict=True)],
+        [unit or other for unit, other in zip(units, own, strict=True)],
+    )
 
 
 def _heading_cells(line: str, structure: Structure) -> list[str] | None:
     """One cell for each field, or None if ``line`` is a title or a setting."""
-    line = line.lstrip("#% ") if re.match(r"[#%] ?[^\t,;|]", line) else line
-    if structure.dialect.delimiter == " ":  # keep "Time (s)" in one cell
-        line = (
-            re.sub(r" +(?=[(\[])", "", line) if not line.lstrip().startswith(("(", "[")) else line
-        )
+    spaced, columns = structure.dialect.delimiter == " ", structure.columns
+    line = re.sub(r"^[#%] *(?=[^\t,;|])", "", line)
+    if spaced and not line.lstrip().startswith(("(", "[")):
+        line = re.sub(r" +(?=[(\[])", "", line)  # keep "Time (s)" in one cell
     cells = [cell.strip() for cell in next(structure.dialect.rows([line]))]
-    if len(cells) == structure.width - 1 and structure.columns[0] == 0 and '"' in line:
+    if len(cells) == structure.width - 1 and columns[0] == 0 and '"' in line:
         cells = ["", *cells]  # R leaves its row numbers without a heading
-    if len(cells) <= structure.columns[-1] or cells[0].endswith((":", "=")):
+    if len(cells) <= columns[-1] or (spaced and len(cells) > structure.width):
         return None
-    if len(structure.columns) > 1 and sum(bool(cells[i]) for i in structure.columns) < 2:
-        if not cells[structure.columns[-1]]:
-            return None
-    if re.search(
-        f"(?:{_RATE}|{_STEP}|{_SPEED}|{_COUNT}){_VALUE}", line, re.IGNORECASE | re.VERBOSE
-    ):
-        return None
-    if structure.width == 1 and re.search(r"[:=] ?\S", line) and not line.startswith("Y:"):
-        return None
-    if structure.dialect.delimiter == " " and len(cells) > structure.width:
-        return None
-    return (cells + [""] * structure.width)[: structure.width]
+    title = not cells[columns[-1]] and sum(bool(cells[i]) for i in columns) < 2
+    setting = (
+        cells[0].endswith((":", "="))
+        or any(_setting(key, line)[0] for key in (_RATE, _STEP, _SPEED, _COUNT))
+        or (structure.width == 1 and re.search(r"(?<!^Y)[:=] ?\S", line))
+    )
+    return None if title or setting else (cells + [""] * structure.width)[: structure.width]

@@ -19,6 +19,9 @@ def read(path: Path, hints: Hints) -> list[Take]:
         return delimited.read(path, hints)
     file = lvm_read.read_str(text.rstrip("\n") + "\n")
     segments = [file[i] for i in range(file["Segments"]) if len(file[i].get("data", ()))]
+    last_rows = segments[-1]["data"][-2:] if segments else np.empty((0, 0))
+    if not text.endswith("\n") and len(set(np.isnan(last_rows).sum(axis=1))) > 1:
+        raise Unreadable("is truncated: its last row is unfinished; copy it again")
     runs: list[list[dict[str, Any]]] = []
     for segment in segments:
         if runs and _continues(runs[-1][-1], segment):

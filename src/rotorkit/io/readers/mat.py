@@ -20,7 +20,10 @@ def read(path: Path, hints: Hints) -> list[Take]:
         if found := _CWRU_VARIABLE.fullmatch(name):
             runs.setdefault(int(found[1]), {})[found[2] or found[3]] = value
     runs = {number: run for number, run in runs.items() if set(run) != {"RPM"}}
-    return [_cwru_take(runs, path, hints)] if runs else variable_takes(variables, hints, "MAT")
+    takes = [_cwru_take(runs, path, hints)] if runs else variable_takes(variables, hints, "MAT")
+    if not takes:
+        raise Unreadable("holds no numeric array; save tables and other objects as plain arrays")
+    return takes
 
 
 def _cwru_take(runs: dict[int, dict[str, Any]], path: Path, hints: Hints) -> Take:

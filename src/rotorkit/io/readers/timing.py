@@ -41,7 +41,7 @@ def find_gaps(times: np.ndarray) -> np.ndarray:
     """The samples that follow a jump, forward or back, beyond the rounding and jitter of time."""
     steps = np.diff(times)
     shortest, longest = steps.min(), steps.max()
-    if 0 < shortest and longest < 1.4 * shortest:
+    if shortest > 0 and longest < 1.4 * shortest:
         return np.empty(0, int)
     forward = np.sort(steps[steps > 0])
     if len(forward) < 1 or np.count_nonzero(steps < 0) > len(forward):

@@ -1,0 +1,6 @@
+#!/bin/sh
+# Download the public data sets into ROTORKIT_DATA, checking every file's SHA-256.
+#
+#   ROTORKIT_DATA=~/rotorkit-data shell/fetch-data.sh [adi-cbm hit-sm cwru keyphasor]
+set -eu
+exec "${PYTHON:-python3}" "$(dirname "$0")/fetch_data.py" "$@"
