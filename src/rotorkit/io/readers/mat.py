@@ -15,6 +15,9 @@ _CWRU_VARIABLE = re.compile(r"X(\d+)_?(?:(DE|FE|BA)_time|(RPM))")
 
 def read(path: Path, hints: Hints) -> list[Take]:
     variables = read_mat(path)
+    with path.open("rb") as file:
+        if file.read(10) == b"MATLAB 7.3":  # pymatreader gives its fields in a random order
+            variables = _by_name(variables)
     runs: dict[int, dict[str, Any]] = {}
     for name, value in variables.items():
         if found := _CWRU_VARIABLE.fullmatch(name):
@@ -24,6 +27,12 @@ def read(path: Path, hints: Hints) -> list[Take]:
     if not takes:
         raise Unreadable("holds no numeric array; save tables and other objects as plain arrays")
     return takes
+
+
+def _by_name(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    return {name: _by_name(value[name]) for name in sorted(value)}
 
 
 def _cwru_take(runs: dict[int, dict[str, Any]], path: Path, hints: Hints) -> Take:
