@@ -183,6 +183,13 @@ def test_one_column_of_decimal_commas_needs_a_heading_or_a_flag(read):
     assert len(read(column, delimiter=",").signal) == 2
 
 
+def test_lines_that_only_look_like_headings(read):
+    with pytest.raises(RotorkitError, match="--decimal"):
+        read("My rig\n" + "2048,1990\n2051,2010\n" * 40)
+    assert read("Gain,1.5\n" + rows("{x},{y}")).names == UNNAMED
+    assert read("0,1\n0.001,0.9\n0.002,0.7\n0.003,0.4\n").signal[0, 0] == 1
+
+
 def test_thousands_marks(read):
     assert read("1.234,5;2\n-7,25;1.000.000\n" * 40).signal[:, :2].tolist() == [
         [1234.5, -7.25],

@@ -134,7 +134,7 @@ def _locate(lines: list[str], sample: list[str], dialect: Dialect) -> Structure:
     if first is None:
         example = next(c for c in (by_column[i][0] for i in columns) if dialect.number(c) is None)
         raise Unreadable(f"{example!r} is not a number; save plain numbers, or give --decimal")
-    if _numbers_its_columns(lines[first : first + 3], structure):
+    if not first and _numbers_its_columns(lines[first : first + 3], structure):
         first += 1
     return Structure(dialect, first, width, structure.columns, clocks)
 
@@ -168,11 +168,15 @@ def _numbers_its_columns(lines: list[str], structure: Structure) -> bool:
     cells = [cell.strip() for cell in top if cell.strip()]
     counts = any(cells == [str(i + origin) for i in range(len(cells))] for origin in (0, 1))
     fractions = any(structure.dialect.decimal in cell for row in rest for cell in row)
-    return counts and len(top) > 1 and fractions
+    leads = [structure.values(row)[0] or 0 for row in rest]
+    starts_time = (
+        top[0] == "0" and len(leads) == 2 and math.isclose(2 * leads[0], leads[1], rel_tol=0.1)
+    )
+    return counts and len(top) > 1 and fractions and not starts_time
 
 
 def _settle_lone_comma(lines: list[str], sample: list[str], structure: Structure) -> Structure:
-    """Lines like ``0,123`` are one column or two. Only a heading can tell."""
+    """Lines like ``0,123`` are one column or two. Only a heading can tell, with a ``0,05`` below it."""
     data = [line.strip() for line in sample if line.strip()[0] in "+-0123456789"]
     pattern = re.compile(r"[-+]?\d+(,\d+(e[-+]?\d+)?)?", re.IGNORECASE)
     if structure.dialect.delimiter != "," or not data or not all(map(pattern.fullmatch, data)):
@@ -180,7 +184,7 @@ def _settle_lone_comma(lines: list[str], sample: list[str], structure: Structure
     heading = next((line for line in reversed(lines[: structure.first]) if line.strip()), "")
     if "," in heading:
         return structure
-    if heading:
+    if heading and any(re.search(r",0\d", line) for line in lines[structure.first :][:500]):
         return _locate(lines, sample, Dialect("\t", ","))
     raise Unreadable(
         f"line {structure.first + 1}, {lines[structure.first].strip()!r}, is either one number "

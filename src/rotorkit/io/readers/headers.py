@@ -119,6 +119,7 @@ def _heading_cells(line: str, structure: Structure) -> list[str] | None:
     title = not cells[columns[-1]] and sum(bool(cells[i]) for i in columns) < 2
     setting = (
         cells[0].endswith((":", "="))
+        or any(re.fullmatch(r"[-+]?\d+[.,]\d+", cells[i]) for i in columns)
         or any(_setting(key, line)[0] for key in (_RATE, _STEP, _SPEED, _COUNT))
         or (structure.width == 1 and re.search(r"(?<!^Y)[:=] ?\S", line))
     )
