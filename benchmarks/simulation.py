@@ -63,7 +63,9 @@ def main():
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
     peer_s = None
     if python := os.environ.get("ROTORKIT_PEERS"):
-        done = subprocess.run([python, __file__, "ross"], stdout=subprocess.PIPE, check=True)
+        done = subprocess.run(
+            [python, "-Wignore", __file__, "ross"], stdout=subprocess.PIPE, check=True
+        )
         peer_s = float(done.stdout.split()[-1])
         print(f"{'ROSS, rub':24}{1e3 * peer_s:8.2f} ms")
     for name, faults in {"rotorkit, rub": ["rub"], "rotorkit, whole sweep": []}.items():

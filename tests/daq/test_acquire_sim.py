@@ -7,6 +7,9 @@ import pytest
 from nidaqmx.errors import DaqNotFoundError, DaqNotSupportedError
 
 from rotorkit import acquire, load, simulate
+from rotorkit.data.channels import Channel
+from rotorkit.steps.acquire_finish import shows_rotation
+from rotorkit.steps.intake import intake
 
 SIM = ("acquire", "--device", "sim", "--rpm", 1750, "--rate", 4000, "--seconds", 1)
 
@@ -70,6 +73,12 @@ def test_probes_named_in_any_order_orbit_forward(cli):
 def test_a_failed_measurement_is_flagged(cli, arguments, flag):
     cli(*SIM, *arguments, "--seed", 0, "-o", "out.h5")
     assert flag in load("out.h5").meta["quality"][0].split(",")
+
+
+def test_noise_never_passes_for_a_running_machine():
+    channels, rng = (Channel("bearing", "g"),), np.random.default_rng(0)
+    takes = [intake(rng.normal(size=(1, 1000)), 1000, channels, rpm=1750) for _ in range(300)]
+    assert not any(shows_rotation(take, channels) for take in takes)
 
 
 @pytest.mark.parametrize(

@@ -93,23 +93,24 @@ def test_contact_matches_solve_ivp(contact):
     assert motion.link_forces_n[0] == pytest.approx(link(motion.displacement_m), abs=1e-9)
 
 
-def whirl_pole(speed, clearance_m):
-    """Growth rate and frequency of Muszynska's rotor, long after a tap."""
-    step_s, steps = 2e-4, 15_000
+def whirl_poles(speeds, clearance_m):
+    """Growth rate and frequency of Muszynska's rotor at each speed, long after a tap."""
+    step_s, steps = 4e-4, 7000
     tap = np.r_[1, np.zeros(steps - 1)] + 0j
-    film = OilFilm(3e4 * BOTH, 3e3, 300, clearance_m, np.full(steps, 0.45 * speed))
-    q = integrate([Rotor(1, 0, 4e4 * BOTH, step_s, tap, (film,))])[0].displacement_m
-    return np.log(q[-1000:] / q[-1001:-1]).mean() / step_s
+    films = [OilFilm(3e4 * BOTH, 3e3, 300, clearance_m, np.full(steps, 0.45 * s)) for s in speeds]
+    motions = integrate([Rotor(1, 0, 4e4 * BOTH, step_s, tap, (film,)) for film in films])
+    q = np.array([motion.displacement_m for motion in motions])
+    return np.log(q[:, -500:] / q[:, -501:-1]).mean(axis=1) / step_s
 
 
 def test_whirl_sets_in_at_the_closed_form_speed():
-    below, onset, above = (whirl_pole(speed, np.inf) for speed in (248, 250.70, 253))
+    below, onset, above = whirl_poles((248, 250.70, 253), np.inf)
     assert below.real < -0.1 < 0.1 < above.real
     assert onset.real == pytest.approx(0, abs=0.02)
     assert onset.imag == pytest.approx(0.45 * 250.70, rel=1e-3)
 
 
 def test_whirl_turns_into_bounded_whip_at_high_speed():
-    pole = whirl_pole(900, 1e-6)
+    (pole,) = whirl_poles([900], 1e-6)
     assert pole.imag == pytest.approx(200, rel=0.02)
     assert abs(pole.real) < 1

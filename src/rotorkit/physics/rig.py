@@ -190,8 +190,8 @@ def _explain(problem: Any) -> str:
     names = [part for part in problem["loc"] if isinstance(part, str)]
     key = ".".join(names)
     if problem["type"] == "extra_forbidden":
-        parent = {"": Rig, "inputs": Input}.get(".".join(names[:-1]))
-        known = (parent or type(getattr(Rig(), names[0]))).model_fields
+        tables: dict[str, Any] = {name: type(section) for name, section in Rig()}
+        known = (tables | {"": Rig, "inputs": Input})[".".join(names[:-1])].model_fields
         return f"has no setting named {key!r}; choose from {', '.join(known)}"
     if problem["type"] == "missing":
         return f"{key} lacks a value; add it"

@@ -150,8 +150,8 @@ def _record(source: Source, spool: Spool, number: int, header: dict[str, Any]) -
 def _claim(
     output: str | os.PathLike[str] | None, folder: Path, label: str, rpm: float | None
 ) -> Spool:
-    words = [re.sub(r"[^\w+-]+", "-", label)[:60].strip("-") or "take", rpm and f"{rpm:.0f}rpm"]
-    stamped = "_".join([*filter(None, words), f"{datetime.now():%Y-%m-%d_%H%M%S}.h5"])
+    name = re.sub(r"[^\w+-]+", "-", label)[:60].strip("-") or "take"
+    stamped = f"{name}{f'_{rpm:.0f}rpm' if rpm else ''}_{datetime.now():%Y-%m-%d_%H%M%S}.h5"
     path = folder / stamped if output is None else Path(output)
     if output is None:
         folder.mkdir(parents=True, exist_ok=True)

@@ -4,6 +4,7 @@ import os
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from rotorkit.io.store import load
 from rotorkit.io.writer import save
 from rotorkit.steps.intake import intake, remarks
 
+_LINE_REVS = 64
+_LINE_HEIGHT = 30  # in power, over the median around it
 _PIECE_SAMPLES = 1 << 22  # a longer take is checked piece by piece, so memory stays bounded
 
 
@@ -63,13 +66,38 @@ def levels(signal: np.ndarray, channels: Channels) -> str:
     )
 
 
+def shows_rotation(piece: Recording, channels: Channels) -> bool:
+    """Whether a speed was measured. One from vibration also needs a tall line at 1X, 2X or 3X.
+
+    Without that, about one take in a hundred of pure noise would pass for a running machine.
+    """
+    meta = piece.meta
+    if np.isnan(meta["rpm_spread"]) or meta["rpm_source"] == "tachometer":
+        return meta["rpm_source"] == "tachometer"
+    length = min(meta["samples"], round(_LINE_REVS * 60 / meta["rpm"] * meta["rate_hz"]))
+    signal = piece.signal[[c.role == VIBRATION for c in channels], :length]
+    power = np.abs(np.fft.rfft((signal - signal.mean(axis=-1)[:, None]) * np.hanning(length))) ** 2
+    orders = np.fft.rfftfreq(length, 1 / meta["rate_hz"]) * 60 / meta["rpm"]
+    for order in (1, 2, 3):
+        distance = np.abs(orders - order)
+        line = power[:, distance.argmin()]
+        if (
+            line > _LINE_HEIGHT * np.median(power[:, distance <= max(0.5, distance.min())], axis=-1)
+        ).any():
+            return True
+    return False
+
+
 def _checked(take: RawTake, channels: Channels, source: str) -> Recording:
     header, length = take.header, take.shape[1]
     edges = np.linspace(0, length, -(-length // _PIECE_SAMPLES) + 1).astype(int)
-    metas, said = [], {}
+    metas: list[dict[str, Any]] = []
+    said: dict[str, str] = {}
+    turning = True
     for start, stop in pairwise(edges):
         piece = intake(take[:, start:stop], header["rate_hz"], channels, **header["meta"])
         metas.append(piece.meta)
+        turning = turning and shows_rotation(piece, channels)
         said |= remarks(replace(piece, meta=piece.meta | {"start": start}), channels)
     meta = metas[0] | {"source": source, "samples": length, "stop": length}
     if len(metas) > 1:
@@ -84,7 +112,7 @@ def _checked(take: RawTake, channels: Channels, source: str) -> Recording:
         flags.append("incomplete")
         rate_hz = header["rate_hz"]
         said["short"] = f"incomplete, {length / rate_hz:.4g} s of {header['samples'] / rate_hz:.4g}"
-    if any(np.isnan(piece["rpm_spread"]) for piece in metas):
+    if not turning:
         said["speed"] = "no shaft speed could be measured; is the machine running?"
         if np.isnan(meta["rpm"]):
             said["speed"] = "its speed is unknown; give --rpm or --tach"

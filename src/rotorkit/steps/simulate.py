@@ -158,6 +158,7 @@ def _provenance(take: Take) -> dict[str, Any]:
         "rpm": sum(case.rpm) / 2,
         "rpm_spread": take.rpm_spread if case.rpm[0] != case.rpm[1] else np.nan,
         "rpm_true": take.rpm,
+        "quality": "unsteady" if case.rpm[0] != case.rpm[1] else "",
         "take_number": case.take,
         "group": f"mounting-{case.entropy:032x}"[:25],
         "simulated": True,
