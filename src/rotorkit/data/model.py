@@ -63,6 +63,11 @@ class Model(Stored):
     marks: tuple[str, ...] = ()
     facts: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def title(self) -> str:
+        """The model's name and its method's, as in ``cnn1d+adda``."""
+        return "+".join(filter(None, [self.name, self.method]))
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Document(Stored):

@@ -1,7 +1,8 @@
 """Recordings: signals that share their channels, and may differ in length, rate and speed."""
 
 import functools
-from collections.abc import Callable, Iterable, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, ParamSpec
 
@@ -15,6 +16,8 @@ from rotorkit.data.table import Table
 from rotorkit.errors import RotorkitError
 
 P = ParamSpec("P")
+
+_BATCH_VALUES = 8_000_000
 
 #: Flags in the comma-separated ``quality`` column that rule out a verdict.
 UNUSABLE = ("nan", "dead", "clipped", "stopped")
@@ -143,7 +146,20 @@ class RecordingStream(Stored):
 
     def collect(self) -> Recordings:
         """Hold every recording in memory."""
-        items: Sequence[Recording] = list(self.items)
+        return self._hold(list(self.items))
+
+    def batches(self) -> Iterator[Recordings]:
+        """The recordings, as many at a time as fit in a few tens of megabytes."""
+        held, values = list[Recording](), 0
+        for item in self.items:
+            if values > _BATCH_VALUES:
+                yield self._hold(held)
+                held, values = [], 0
+            held.append(item)
+            values += math.prod(item.signal.shape)
+        yield self._hold(held)
+
+    def _hold(self, items: list[Recording]) -> Recordings:
         if not items:
             raise RotorkitError("there are no recordings")
         signals = [np.asarray(item.signal, np.float32) for item in items]

@@ -181,6 +181,11 @@ def _read_samples(handle: _Handle, file: h5py.File, kind: str) -> Samples:
     meta, x = _read_meta(file), file["x"]
     if len(x) != len(meta) or x.ndim != {"features": 2, "windows": 3, "scalograms": 4}[kind]:
         raise ValueError("the array and its metadata differ in shape")
+    channels, recipe = layout.read_channels(file), layout.read_recipe(file)
+    axes = layout.read_arrays(file["axes"])
+    columns = axes["feature"] if kind == "features" else channels
+    if len(columns) != x.shape[1] or x.dtype.kind != "f" or not recipe:
+        raise ValueError("the array does not fit its channels, names or recipe")
 
     def read(positions: np.ndarray) -> np.ndarray:
         runs = np.split(positions, np.flatnonzero(np.diff(positions) != 1) + 1)
@@ -188,11 +193,5 @@ def _read_samples(handle: _Handle, file: h5py.File, kind: str) -> Samples:
             parts = [x[run[0] : run[-1] + 1] for run in runs]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
-    return Samples(
-        kind=kind,
-        x=LazyRows(x.shape, x.dtype, read),
-        meta=meta,
-        channels=layout.read_channels(file),
-        recipe=layout.read_recipe(file),
-        axes=layout.read_arrays(file["axes"]),
-    )
+    rows = LazyRows(x.shape, x.dtype, read)
+    return Samples(kind=kind, x=rows, meta=meta, channels=channels, recipe=recipe, axes=axes)

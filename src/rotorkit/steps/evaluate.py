@@ -220,7 +220,7 @@ def _provenance(model: Model | str | os.PathLike[str], outcome: _Outcome) -> dic
     marks |= {*model.marks, "target labels" if budget else None}
     source = _speed_range(adaptation.get("source_rpms", model.rpms))
     return {
-        "name": "+".join(filter(None, [model.name, model.method])),
+        "name": model.title,
         "task": f"{source}>{target}",
         "model": model.name,
         "method": model.method,

@@ -1,0 +1,96 @@
+"""The signature rearranged into views: groups of numbers that change with speed in the same way.
+
+A distance weighs each view as a few independent measurements, however many numbers it holds, so
+the one number of the 1X amplitude is not drowned by hundreds of bands.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class View:
+    """What is assumed of a view before any data.
+
+    It counts as ``votes`` independent measurements, and grows as speed to the power ``exponent``.
+    Between two speeds, each condition's numbers stray from that law by about ``stray``, and all
+    conditions together by about ``drift``. Between windows they scatter by about ``scatter``.
+    """
+
+    votes: float
+    exponent: float
+    stray: float
+    drift: float
+    scatter: float
+
+
+VIEWS = {
+    "1X": View(0.6, 2, 0.35, 0.3, 0.12),
+    "2X": View(0.4, 1, 0.5, 0.8, 0.15),
+    "harmonics": View(0.3, 1, 0.7, 0.7, 0.25),
+    "suborders": View(0.2, 1, 0.5, 0.5, 0.3),
+    "orders": View(2.5, 1, 0.7, 0.7, 0.3),
+    "direction": View(0.4, 0, 0.35, 0.3, 0.2),
+    "level": View(0.3, 1, 0.2, 0.3, 0.05),
+    "shape": View(1.0, 0, 0.15, 0.15, 0.05),
+    "peaks": View(6.0, 0, 0.14, 0.1, 0.09),
+    "balance": View(6.0, 0, 0.14, 0.1, 0.1),
+    "envelope": View(2.5, 0, 0.04, 0.02, 0.03),
+    "kurtosis": View(0.4, 0, 0.35, 0.2, 0.2),
+    "plain": View(1.0, 0, 0.5, 0.5, 0.3),  # features other than the signature, standardised
+}
+SMOOTHING_BANDS = 5
+
+
+@lru_cache(maxsize=16)
+def columns(names: tuple[str, ...], part: str) -> np.ndarray:
+    """Positions of the features ``channel.part.place``, as (channels, places)."""
+    by_channel: dict[str, list[int]] = {}
+    for position, name in enumerate(names):
+        channel, *rest = name.rsplit(".", 2)
+        if rest[:1] == [part]:
+            by_channel.setdefault(channel, []).append(position)
+    return np.array(list(by_channel.values()), int)
+
+
+def is_signature(names: tuple[str, ...]) -> bool:
+    return all(columns(names, part).size for part in ("harmonic", "band", "envelope"))
+
+
+def _all_channels(log_amplitude: np.ndarray) -> np.ndarray:
+    """The logarithm of the root sum of squares over channels (axis 1)."""
+    return 0.5 * np.log(np.exp(2 * log_amplitude).sum(axis=1))
+
+
+def signature_views(x: np.ndarray, names: tuple[str, ...]) -> dict[str, np.ndarray]:
+    """Each view of signatures ``x`` (rows, features), as (rows, numbers)."""
+    parts = ("harmonic", "order", "band", "envelope", "kurtosis", "backward")
+    harmonic, order, band, envelope, kurtosis, backward = (
+        x[:, columns(names, part)].astype(float) for part in parts
+    )
+    harmonics, orders, spectrum = _all_channels(harmonic), _all_channels(order), band.mean(axis=1)
+    places = np.arange(spectrum.shape[1])
+    kernel = np.exp(-0.5 * ((places[:, None] - places) / SMOOTHING_BANDS) ** 2)
+    smooth, level = spectrum @ (kernel / kernel.sum(axis=0)), spectrum.mean(axis=1, keepdims=True)
+    several = band.shape[1] > 1
+    views = {
+        "1X": harmonics[:, :1],
+        "2X": harmonics[:, 1:2],
+        "harmonics": harmonics[:, 2:],
+        "suborders": orders[:, :3],
+        "orders": orders[:, 4:],
+        "direction": np.c_[harmonic[..., 0] - harmonics[:, :1], backward.reshape(len(x), -1)],
+        "level": level,
+        "shape": (smooth - level)[:, ::SMOOTHING_BANDS],
+        "peaks": spectrum - smooth,
+        "balance": band - spectrum[:, None],
+        "envelope": envelope,
+        "kurtosis": kurtosis,
+    }
+    return {
+        name: values.reshape(len(x), -1)
+        for name, values in views.items()
+        if several or name not in ("direction", "balance")
+    }
