@@ -1,12 +1,12 @@
 """What ADDA, DANN, DeepCORAL and MMD share. A method supplies only its alignment loss.
 
 1. Guess the pool's classes, and keep the source model if the pool holds too few of them.
-2. Give the target its own batch norm statistics, measured on a balanced draw, and freeze them.
-3. Train on batches whose class shares match, renewing the pseudo-labels at each checkpoint.
+2. Give the target its own batch norm statistics, measured on a balanced draw.
+3. Train on batches whose class shares match. Renew statistics and guesses at each checkpoint.
 4. Choose a checkpoint without labels, and keep the source model if that one has collapsed.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from math import ceil
 
@@ -17,22 +17,20 @@ from torch.nn import functional
 
 from rotorkit.data.model import Fitted
 from rotorkit.errors import RotorkitError, UsageError
+from rotorkit.feedback import note
 from rotorkit.learn.interface import Adaptation, Labelled, Unlabelled
-from rotorkit.nets.batches import balancing_weights, draw_rows
+from rotorkit.nets.batches import balancing_weights
 from rotorkit.nets.checkpoints import collapse, most_agreed
 from rotorkit.nets.network import (
-    Network,
     as_input,
-    measure_norms,
     outputs,
     probabilities,
     restore,
     seeded,
     to_arrays,
 )
-from rotorkit.nets.pairs import BATCH_SIZE, Domains
+from rotorkit.nets.pairs import BATCH_SIZE, Domains, Pair
 from rotorkit.nets.pool import Pool, first_guess, follow_labelled, working_rows
-from rotorkit.nets.shares import matched_weights
 from rotorkit.nets.trainer import FEWEST_STEPS, Curves, adam, descend, run_epochs
 
 Figures = dict[str, Tensor]
@@ -42,8 +40,7 @@ Alignment = Callable[[Tensor, Tensor, float], tuple[Tensor, Figures]]
 EPOCHS = 20
 MOST_STEPS = 32  # in an epoch
 CHECKPOINTS = 5
-RELATIVE_RATE = 3e-3  # Adam's step, as a share of the RMS of the weights that it moves
-NORM_ROWS, NORM_BATCH = 512, 128
+RELATIVE_RATE = 2e-3  # Adam's step, as a share of the RMS of the weights that it moves
 
 
 def adapt_network(
@@ -59,10 +56,10 @@ def adapt_network(
     If ``tied``, both domains share the weights, and these also learn from the source's labels.
     Otherwise only the target's encoder learns.
     """
+    settings = {name: value for name, value in fitted.settings.items() if name != "kept_source"}
     with seeded(options.seed) as rng:
         source, pool = _source_rows(options, rng), Pool.gather(target, options, rng)
         original, network = restore(fitted, options.device), restore(fitted, options.device)
-        settings = {k: v for k, v in fitted.settings.items() if k not in ("kept_source", "epoch")}
         guessed = np.zeros(len(pool.x), int)
         if options.balance != "none":
             guessed, narrow = first_guess(original, source, pool)
@@ -70,24 +67,28 @@ def adapt_network(
                 follow_labelled(network, source, pool)
                 return replace(fitted, settings=settings, arrays=to_arrays(network))
             if narrow:
-                reason = f"{narrow}, too few to align; give some of them as --labelled"
-                return replace(fitted, settings=settings | {"kept_source": reason})
+                remedy = "if you know some of their classes, give those as --labelled"
+                return _kept(fitted, f"{narrow}, so aligning would do harm ({remedy})")
         before = probabilities(original, pool.x)
-        _measure_target_norms(network, pool, _pool_weights(source, guessed, options.balance), rng)
         if tied:
             _share_weights(original, network)
         x = np.asarray(source.inputs.x)
         domains = Domains(
             original, x, source.y, outputs(original.encoder, x), network, pool.x, tied
         )
-        states, curves = _train(domains, pool, make_alignment(domains.embedded), options, rng)
+        states, curves = _train(domains, pool, guessed, make_alignment, options, rng)
 
     epoch = list(states)[most_agreed([probability for probability, _ in states.values()])]
     probability, arrays = states[epoch]
     curves = fitted.curves | curves
     if reason := collapse(before, probability) or collapse(states[0][0], probability):
-        return replace(fitted, settings=settings | {"kept_source": reason}, curves=curves)
-    return Fitted(fitted.learner, settings | {"epoch": epoch}, arrays, curves)
+        return _kept(replace(fitted, curves=curves), reason)
+    return Fitted(fitted.learner, settings | {"chosen_epoch": epoch}, arrays, curves)
+
+
+def _kept(fitted: Fitted, reason: str) -> Fitted:
+    note(f"kept the source model: {reason}")
+    return replace(fitted, settings=fitted.settings | {"kept_source": reason})
 
 
 def _source_rows(options: Adaptation, rng: np.random.Generator) -> Labelled:
@@ -103,19 +104,6 @@ def _source_rows(options: Adaptation, rng: np.random.Generator) -> Labelled:
     return replace(source, inputs=replace(source.inputs, x=np.asarray(source.inputs.x)))
 
 
-def _pool_weights(source: Labelled, guessed: np.ndarray, balance: str) -> np.ndarray:
-    if balance == "auto":
-        return matched_weights(source.y, guessed, len(source.classes))[1]
-    return balancing_weights(guessed)  # without balancing, every guess is class 0
-
-
-def _measure_target_norms(
-    network: Network, pool: Pool, weights: np.ndarray, rng: np.random.Generator
-) -> None:
-    rows = draw_rows(weights, NORM_ROWS, rng).reshape(-1, NORM_BATCH)
-    measure_norms(network, (pool.x[batch] for batch in rows))
-
-
 def _share_weights(source: nn.Module, target: nn.Module) -> None:
     """Make both use the target's weights. Each keeps its own batch norm statistics."""
     for ours, theirs in zip(source.modules(), target.modules(), strict=True):
@@ -125,27 +113,35 @@ def _share_weights(source: nn.Module, target: nn.Module) -> None:
 
 def _optimiser(module: nn.Module) -> torch.optim.Adam:
     """Adam with a rate for each tensor, so that one setting suits networks of any size."""
-    groups = [
-        {"params": weight, "lr": RELATIVE_RATE * float(weight.detach().square().mean().sqrt())}
-        for weight in module.parameters()
-    ]
+    weights = list(module.parameters())
+    sizes = [max(float(weight.detach().square().mean().sqrt()), 1e-3) for weight in weights]
+    groups = [{"params": w, "lr": RELATIVE_RATE * s} for w, s in zip(weights, sizes, strict=True)]
     return adam(groups, RELATIVE_RATE, momentum=0.5)
 
 
 def _train(
     domains: Domains,
     pool: Pool,
-    alignment: Alignment,
+    guessed: np.ndarray,
+    make_alignment: Callable[[Tensor], Alignment],
     options: Adaptation,
     rng: np.random.Generator,
 ) -> tuple[dict[int, tuple[np.ndarray, dict[str, np.ndarray]]], Curves]:
     """The pool's probabilities and the weights at the start and at a few epochs, and the curves."""
     network, epochs = domains.target, EPOCHS if options.epochs is None else options.epochs
     optimiser = _optimiser(network if domains.tied else network.encoder)
+    alignment = make_alignment(domains.embedded)
     centre = domains.embedded.mean(dim=0)
     spread = (domains.embedded - centre).square().mean().sqrt().clamp(min=1e-6)
-    states = {0: (probabilities(network, pool.x), to_arrays(network))}
-    pairs = domains.pairs(pool.pseudo_labels(states[0][0]), options.balance, rng)
+    states = {}
+
+    def checkpoint(epoch: int) -> Iterator[Pair]:
+        """Record the network as it would be stored, and start on batches by its pseudo-labels."""
+        nonlocal guessed
+        domains.measure_target_norms(guessed, options.balance, rng)
+        states[epoch] = probabilities(network, pool.x), to_arrays(network)
+        guessed = pool.pseudo_labels(states[epoch][0])
+        return domains.pairs(guessed, options.balance, rng)
 
     def step(progress: float) -> Figures:
         pair = next(pairs)
@@ -155,20 +151,18 @@ def _train(
             loss = loss + functional.cross_entropy(network.head(pair.source), pair.classes)
         if len(pool.taught):
             rows = rng.choice(pool.taught, BATCH_SIZE // 2)
-            logits = network(as_input(pool.x[rows], network))
+            logits = network.eval()(as_input(pool.x[rows], network))
             taught = torch.tensor(pool.known[rows], dtype=torch.long, device=logits.device)
             loss = loss + functional.cross_entropy(logits, taught)
         descend(optimiser, loss)
-        return figures | {"adaptation_loss": loss}
+        return figures | {"encoder_loss": loss}
 
     def after_epoch(epoch: int, figures: dict[str, float]) -> bool:
         nonlocal pairs
-        if (epochs - 1 - epoch) % ceil(epochs / CHECKPOINTS):
-            return False
-        probability = probabilities(network, pool.x)
-        states[epoch + 1] = probability, to_arrays(network)
-        pairs = domains.pairs(pool.pseudo_labels(probability), options.balance, rng)
-        return not np.isfinite(probability).all()
+        if (epochs - 1 - epoch) % ceil(epochs / CHECKPOINTS) == 0:
+            pairs = checkpoint(epoch + 1)
+        return not np.isfinite(figures["encoder_loss"])
 
+    pairs = checkpoint(0)
     steps = min(max(ceil(len(pool.x) / BATCH_SIZE), FEWEST_STEPS), MOST_STEPS)
     return states, run_epochs(step, epochs, steps, after_epoch, "Adapting")

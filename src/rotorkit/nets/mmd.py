@@ -7,7 +7,7 @@ from rotorkit.data.model import Fitted
 from rotorkit.learn.interface import Adaptation, Unlabelled
 from rotorkit.nets.adaptation import Figures, adapt_network
 
-WIDTHS = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)  # times the mean squared distance between rows
+WIDTHS = (0.25, 0.5, 1, 2, 4)  # times the mean squared distance between rows
 WEIGHT = 1
 
 

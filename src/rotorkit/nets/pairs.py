@@ -1,18 +1,19 @@
 """Batches of source and target embeddings, with the classes of both evened out."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from rotorkit.learn.oversample import Mixtures, plan_mixtures
-from rotorkit.nets.batches import draw_batches
-from rotorkit.nets.network import Network, as_input, embeddings
+from rotorkit.nets.batches import balancing_weights, draw_batches, draw_rows
+from rotorkit.nets.network import Network, as_input, embeddings, measure_norms
 from rotorkit.nets.shares import matched_weights
 
 BATCH_SIZE = 32
+NORM_ROWS, NORM_BATCH = 512, 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,16 +43,13 @@ def draw_mixtures(
     return (mixtures[rows] for _, rows in draw_batches(weights, weights, BATCH_SIZE, rng))
 
 
-def embed_mixtures(encoder: nn.Module, x: np.ndarray, batch: Mixtures) -> Tensor:
-    """Embed the parents and interpolate the embeddings, so that gradients reach both parents."""
-    rows, where = np.unique(np.r_[batch.first, batch.second], return_inverse=True)
-    embedded = encoder(as_input(x[rows], encoder))
-    return _interpolate(embedded, where, batch.share)
-
-
-def _interpolate(embedded: Tensor, parents: np.ndarray, share: np.ndarray) -> Tensor:
-    first, second = embedded.index_select(0, torch.tensor(parents, device=embedded.device)).chunk(2)
-    return first.lerp(second, embedded.new_tensor(share)[:, None])
+def embed_mixtures(embed: Callable[[np.ndarray], Tensor], batch: Mixtures) -> Tensor:
+    """Interpolate the parents' embeddings, ``embed(rows)``, so that gradients reach both."""
+    mixed = np.flatnonzero(batch.share)
+    first, second = embed(np.r_[batch.first, batch.second[mixed]]).split([len(batch), len(mixed)])
+    at = torch.tensor(mixed, device=first.device)
+    step = first.new_tensor(batch.share[mixed])[:, None] * (second - first[at])
+    return first.index_add(0, at, step)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +68,18 @@ class Domains:
     target_x: np.ndarray
     tied: bool
 
+    def measure_target_norms(
+        self, guessed: np.ndarray, balance: str, rng: np.random.Generator
+    ) -> None:
+        """Measure the target's batch norm statistics on rows with the shares of its batches."""
+        weights = {
+            "none": np.ones(len(guessed)),
+            "auto": matched_weights(self.y, guessed)[1],
+            "smote": balancing_weights(guessed),
+        }[balance]
+        rows = draw_rows(weights, NORM_ROWS, rng).reshape(-1, NORM_BATCH)
+        measure_norms(self.target, (self.target_x[batch] for batch in rows))
+
     def pairs(self, guessed: np.ndarray, balance: str, rng: np.random.Generator) -> Iterator[Pair]:
         """Endless batches, balanced by the target's pseudo-labels ``guessed``."""
         mixtures = [as_they_are(len(self.y)), as_they_are(len(guessed))]
@@ -80,16 +90,19 @@ class Domains:
             ]
         weights = tuple(np.ones(len(rows)) for rows in mixtures)
         if balance == "auto":
-            weights = matched_weights(self.y, guessed, max(self.y.max(), guessed.max()) + 1)
+            weights = matched_weights(self.y, guessed)
         sources, targets = (
             draw_mixtures(m, w, rng) for m, w in zip(mixtures, weights, strict=True)
         )
         for rows, target_rows in zip(sources, targets, strict=True):
-            if self.tied:
-                source = embed_mixtures(self.source.encoder, self.source_x, rows)
-            else:
-                source = _interpolate(self.embedded, np.r_[rows.first, rows.second], rows.share)
+            source = embed_mixtures(self._embed_source, rows)
             classes = torch.tensor(self.y[rows.first], dtype=torch.long, device=source.device)
-            yield Pair(
-                source, classes, embed_mixtures(self.target.encoder, self.target_x, target_rows)
-            )
+            yield Pair(source, classes, embed_mixtures(self._embed_target, target_rows))
+
+    def _embed_source(self, rows: np.ndarray) -> Tensor:
+        if not self.tied:
+            return self.embedded[torch.from_numpy(rows)]
+        return self.source.encoder.train()(as_input(self.source_x[rows], self.source))
+
+    def _embed_target(self, rows: np.ndarray) -> Tensor:
+        return self.target.encoder.train()(as_input(self.target_x[rows], self.target))

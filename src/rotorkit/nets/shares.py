@@ -33,13 +33,12 @@ def relative_spread(source: np.ndarray, y: np.ndarray, target: np.ndarray) -> fl
     return float(np.sqrt((target @ directions).var(axis=0).sum() / max(np.trace(known), 1e-30)))
 
 
-def matched_weights(
-    source: np.ndarray, guessed: np.ndarray, classes: int
-) -> tuple[np.ndarray, np.ndarray]:
+def matched_weights(source: np.ndarray, guessed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Row weights for source classes and target pseudo-labels that give both the same shares.
 
     With q the pool's shares, both are drawn as √q: halfway to equal shares. Pseudo-labels are
     partly wrong, so q is first shrunk towards equal shares and no class is ever dropped.
     """
+    classes = source.max() + 1
     root = np.sqrt(np.bincount(guessed, minlength=classes) + PRIOR_ROWS * len(guessed) / classes)
     return root[source] * balancing_weights(source), 1 / root[guessed]
