@@ -99,7 +99,7 @@ def _checked(take: RawTake, channels: Channels, source: str) -> Recording:
         metas.append(piece.meta)
         turning = turning and shows_rotation(piece, channels)
         said |= remarks(replace(piece, meta=piece.meta | {"start": start}), channels)
-    meta = metas[0] | {"source": source, "samples": length, "stop": length}
+    meta: dict[str, Any] = metas[0] | {"source": source, "samples": length, "stop": length}
     if len(metas) > 1:
         digests = [list(bytes.fromhex(piece["recording"])) for piece in metas]
         meta["recording"] = content_hash(np.ravel(digests))
