@@ -191,7 +191,8 @@ def _explain(problem: Any) -> str:
     key = ".".join(names)
     if problem["type"] == "extra_forbidden":
         tables: dict[str, Any] = {name: type(section) for name, section in Rig()}
-        known = (tables | {"": Rig, "inputs": Input})[".".join(names[:-1])].model_fields
+        tables.update({"": Rig, "inputs": Input})
+        known = tables[".".join(names[:-1])].model_fields
         return f"has no setting named {key!r}; choose from {', '.join(known)}"
     if problem["type"] == "missing":
         return f"{key} lacks a value; add it"
