@@ -10,18 +10,25 @@ short real FFT of the band alone gives |W| on a coarse grid that still resolves 
 scalogram is integrated from that grid and never computes the full transform.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from rotorkit.dsp.wavelets import Wavelet, wavelet
 
-_CACHED_VALUES = 2**17  # work on so many values at a time, to stay in the processor's cache
-_STEPS = (1, 2, 3, 4, 6, 8, 10, 12)  # grid points per column; beyond 12, doublings of the last 3
+_CACHED_VALUES = 2**19  # work on so many values at a time, to stay in the processor's cache
+_LANES = 4  # transforms that SciPy runs side by side; a remainder goes one at a time
+_MOST_INTERPOLATED_STEPS = 192  # beyond this, the matrix product costs more than it saves
 _FEWEST_SAMPLES_PER_COLUMN = 4  # below this, a mean of samples is not an integral
+
+# Freeing one large block makes glibc keep that much freed memory for reuse. Otherwise it returns
+# every block's work arrays to the system, and faulting them in again adds half to the time.
+np.empty(16 << 20, np.uint8)
 
 
 @dataclass(frozen=True)
@@ -47,7 +54,7 @@ def scalogram(
 
     Returns:
         float32, (..., frequencies, width). A tone of amplitude A reads A at its own frequency.
-        Frequencies too close to Nyquist for the wavelet are NaN.
+        Frequencies too close to Nyquist for the wavelet, or too low for the window, are NaN.
     """
     from scipy.fft import dct
 
@@ -55,15 +62,17 @@ def scalogram(
     signals = x.reshape(-1, samples)
     out = np.empty((len(signals), len(frequencies), width or samples), np.float32)
     missing = int(np.sum(frequencies > mother.highest * (1 + 1e-9)))
-    out[:, :missing] = np.nan
-    centre_bins = 2 * samples * np.asarray(frequencies[missing:], float)
+    held = max(missing, int(np.sum(frequencies * samples >= mother.fewest_cycles * (1 - 1e-9))))
+    out[:, :missing] = out[:, held:] = np.nan
+    centre_bins = np.round(2 * samples * np.asarray(frequencies[missing:held], float), 6)
     # The offset goes first: single precision would lose a small vibration on top of a large one.
-    centred = (signals - signals.mean(axis=-1, keepdims=True, dtype=float)).astype(np.float32)
+    centred = (signals - signals.mean(axis=-1, keepdims=True)).astype(np.float32, copy=False)
     series = dct(centred, norm="forward", overwrite_x=True)
+    series[:, 0] = 0
     if width and mother.analytic and samples >= _FEWEST_SAMPLES_PER_COLUMN * width:
-        _narrow(series, _filter_bank(mother, tuple(centre_bins), width), out[:, missing:])
+        _narrow(series, _filter_bank(mother, tuple(centre_bins), width), out[:, missing:held])
     else:
-        _exact(series, mother, centre_bins, out[:, missing:])
+        _exact(series, mother, centre_bins, out[:, missing:held])
     return out.reshape(*x.shape[:-1], *out.shape[1:])
 
 
@@ -79,47 +88,52 @@ def column_means(x: np.ndarray, width: int) -> np.ndarray:
 
 
 def _chunks(count: int, values_each: int) -> Iterator[slice]:
-    step = max(1, _CACHED_VALUES // values_each)
+    step = _LANES * max(1, _CACHED_VALUES // (_LANES * values_each))
     return (slice(start, start + step) for start in range(0, count, step))
 
 
 def _exact(series: np.ndarray, mother: Wavelet, centre_bins: np.ndarray, out: np.ndarray) -> None:
-    """Fill ``out`` from the transform at every sample."""
-    from scipy.fft import ifft
+    """Fill ``out`` from the transform at every sample: a cosine sum, plus i times a sine sum."""
+    from scipy.fft import dct, dst
 
     samples, width = series.shape[-1], out.shape[-1]
-    k = np.concatenate([np.arange(samples), np.arange(-samples, 0)])
-    spectra = np.pad(series, ((0, 0), (0, 1)))[:, np.abs(k)]
-    half_sample = np.exp(0.5j * np.pi * k / samples)
-    for rows in _chunks(len(centre_bins), 2 * samples):
-        gain = (mother.gain(k / centre_bins[rows, None]) * half_sample).astype(np.complex64)
-        for spectrum, image in zip(spectra, out, strict=True):
-            full = np.abs(ifft(spectrum * gain, norm="forward", overwrite_x=True)[:, :samples])
-            image[rows] = full if width == samples else column_means(full, width)
+    for rows in _chunks(len(centre_bins), 4 * samples):
+        ratio = np.arange(samples) / centre_bins[rows, None]
+        forward, backward = mother.gain(ratio), mother.gain(-ratio)
+        even, odd = _single((forward + backward) / 2), _single((forward - backward)[:, 1:] / 2)
+        full = np.empty(even.shape, np.complex64)
+        for coefficients, image in zip(series, out, strict=True):
+            full.real = dct(coefficients * even, 3, overwrite_x=True)
+            full.imag = dst(coefficients[1:] * odd, 3, samples, overwrite_x=True)
+            image[rows] = np.abs(full) if width == samples else column_means(np.abs(full), width)
 
 
-def _steps_per_column(bins: float, width: int) -> int:
-    """Grid points per column for a band of ``bins``: an FFT length that is quick and holds it."""
-    needed = bins / (2 * width)
-    needed += min(needed, 0.75)  # with few points to a column, their errors do not average out
-    doublings = max(0, int(np.ceil(np.log2(needed / _STEPS[-1]))))
-    return next(steps << doublings for steps in _STEPS if steps << doublings >= needed)
+def _single(gain: np.ndarray) -> np.ndarray:
+    """Gains in float32, without those so small that their products would be subnormal, and slow."""
+    return np.where(np.abs(gain) < 1e-9, 0, gain).astype(np.float32)
+
+
+def _fft_length(bins: float, width: int) -> int:
+    """A quick FFT length for a band of ``bins``. Its grid has half as many steps."""
+    from scipy.fft import next_fast_len
+
+    # With few steps to a column their errors do not average out, so the grid is made finer.
+    steps = (bins + min(0.8 * bins, 2 * width)) / 2
+    if steps <= min(1.5 * width, _MOST_INTERPOLATED_STEPS):
+        return 64 * math.ceil(steps / 32)
+    return 2 * width * next_fast_len(max(2, round(steps / width + 0.15)), real=True)
 
 
 @lru_cache(maxsize=8)
 def _filter_bank(mother: Wavelet, centre_bins: tuple[float, ...], width: int) -> list[_Bands]:
     low, high = mother.band
     centres = np.array(centre_bins)
-    steps = np.array([_steps_per_column(centre * (high - low), width) for centre in centre_bins])
-    bank = []
-    for count in np.unique(steps):
-        rows = np.flatnonzero(steps == count)
-        length = 2 * width * count
+    bank, start = [], 0
+    for length, same in groupby(_fft_length(bins * (high - low), width) for bins in centre_bins):
+        rows = slice(start, start := start + len(list(same)))
         first = np.maximum(centres[rows] * (high + low) / 2 - length / 2, 0).astype(int)
         ratio = (first[:, None] + np.arange(length)) / centres[rows, None]
-        gain = mother.gain(ratio.astype(np.float32)).astype(np.float32)
-        gain[np.abs(gain) < 1e-7] = 0  # products with these would be subnormal, and slow
-        bank.append(_Bands(slice(rows[0], rows[-1] + 1), first, gain / int(count)))
+        bank.append(_Bands(rows, first, _single(mother.gain(ratio.astype(np.float32)))))
     return bank
 
 
@@ -127,31 +141,60 @@ def _narrow(series: np.ndarray, bank: list[_Bands], out: np.ndarray) -> None:
     """Fill ``out`` from each band's own coarse grid."""
     from scipy.fft import rfft
 
+    width = out.shape[-1]
     reach = max((bands.first_bin.max() + bands.gain.shape[1] for bands in bank), default=0)
     series = np.pad(series, ((0, 0), (0, max(0, reach - series.shape[1]))))
+    signals = np.arange(len(series))[:, None]
     for bands in bank:
-        windows = sliding_window_view(series, bands.gain.shape[1], axis=-1)
+        length = bands.gain.shape[1]
+        windows = sliding_window_view(series, length, axis=-1)
+        means = (
+            _trapezoid_means if length >= 4 * width and length % (2 * width) == 0 else _smooth_means
+        )
         for part in _chunks(len(series), bands.gain.size):
-            band = windows[part][:, bands.first_bin]
+            band = windows[signals[part], bands.first_bin]
             band *= bands.gain
-            out[part, bands.rows] = _column_sums(np.abs(rfft(band)), out.shape[-1])
+            found = means(rfft(band.reshape(-1, length)), width)
+            out[part, bands.rows] = found.reshape(len(band), -1, width)
+    np.abs(out, out=out)  # interpolation may undershoot a zero
 
 
-def _column_sums(grid: np.ndarray, width: int) -> np.ndarray:
-    """Integrate ``grid``, (..., width·steps + 1), over each column, in units of the grid step.
+def _smooth_means(grid: np.ndarray, width: int) -> np.ndarray:
+    """Column means of the cosine series through ``|grid|``, (rows, steps + 1)."""
+    return np.abs(grid) @ _interpolation(grid.shape[1] - 1, width)
 
-    This is the trapezoid rule with the Euler-Maclaurin correction −f′/12 at each border. The
-    slope is zero at the two ends, where the extended signal is symmetric.
+
+@lru_cache(maxsize=32)
+def _interpolation(steps: int, width: int) -> np.ndarray:
+    from scipy.fft import idct
+
+    k = np.arange(steps + 1)[:, None]
+    cosine_means = np.cos(np.pi * k * (np.arange(width) + 0.5) / width) * np.sinc(k / (2 * width))
+    weights = 2 * idct(cosine_means, type=1, axis=0)
+    weights[[0, -1]] /= 2
+    return weights.astype(np.float32)
+
+
+def _trapezoid_means(grid: np.ndarray, width: int) -> np.ndarray:
+    """Column means of ``|grid|``, (rows, width · steps + 1), for two or more steps to a column.
+
+    This is the trapezoid rule with the Euler-Maclaurin correction −f′/12 at each border, so each
+    column lends a little to both its neighbours. The slope is zero at the two ends, where the
+    extended signal is symmetric.
     """
-    steps = (grid.shape[-1] - 1) // width
-    border = 0.5 * grid[..., ::steps]
-    border[..., 1:-1] -= (grid[..., steps + 1 :: steps] - grid[..., steps - 1 : -2 : steps])[
-        ..., : width - 1
-    ] * (1 / 24)
-    sums = np.diff(border)
-    if steps <= 4:
-        for offset in range(steps):
-            sums += grid[..., offset:-1:steps]
-    else:
-        sums += grid[..., :-1].reshape(*sums.shape, steps) @ np.ones(steps, np.float32)
-    return np.maximum(sums, 0, out=sums)
+    f, steps = np.abs(grid[:, :-1]), (grid.shape[1] - 1) // width
+    shares = _trapezoid_weights(steps) @ f.reshape(-1, steps).T
+    to_previous, means, to_next = shares.reshape(3, -1, width)
+    means[:, :-1] += to_previous[:, 1:]
+    means[:, 1:] += to_next[:, :-1]
+    means[:, 0] -= f[:, 1] / (24 * steps)
+    means[:, -1] += np.abs(grid[:, -1]) / (2 * steps) + to_next[:, -1]
+    return means
+
+
+@lru_cache(maxsize=64)
+def _trapezoid_weights(steps: int) -> np.ndarray:
+    weights = np.zeros((3, steps), np.float32)
+    weights[0, :2], weights[1], weights[2, -1] = (1 / 2, -1 / 24), 1, -1 / 24
+    weights[1] -= weights[0] + weights[2]
+    return weights / steps

@@ -14,7 +14,7 @@ MORSE_GAMMA = 3.0
 MORSE_BETA = 20.0
 _MORSE_PEAK = (MORSE_BETA / MORSE_GAMMA) ** (1 / MORSE_GAMMA)  # rad/sample at scale 1
 _MORSE_DURATION = 5.500774  # the time deviation times the peak frequency
-_NEGLIGIBLE = 0.003  # of the peak gain
+_NEGLIGIBLE = 0.008  # of the peak gain
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,44 @@
+"""``rotorkit embed``"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rotorkit.cli.options import STDIO, Input, Output, check_output, read, read_rows, write
+from rotorkit.errors import UsageError
+
+
+def command(
+    model: Annotated[
+        str,
+        typer.Argument(
+            metavar="MODEL",
+            help="A network from `pretrain`; builtin, pretrained on simulations; or googlenet, "
+            "vgg16, resnet18, alexnet or squeezenet, pretrained on ImageNet.",
+        ),
+    ],
+    file: Input = STDIO,
+    overlap: Annotated[
+        float | None,
+        typer.Option(help="Share of a window that the next repeats. Default: the encoder's."),
+    ] = None,
+    weights: Annotated[
+        Path | None,
+        typer.Option(help="An ImageNet network's weights, .safetensors or .pth. Default: its hub."),
+    ] = None,
+    output: Output = None,
+) -> None:
+    """Turn rows into the activations of a frozen network's last pooling layer.
+
+    A classifier trained on them carries the encoder, so `predict` works from raw recordings.
+
+    Example: `rotorkit embed builtin rig.h5 | rotorkit pretrain --model cubic-svm -o model.h5`
+    """
+    from rotorkit.steps.embed import embed
+
+    check_output(output, [file, Path(model), weights])
+    if model == "-" and file == STDIO:
+        raise UsageError("the model and the rows cannot both be standard input; name a file")
+    network = read(STDIO, "model") if model == "-" else model
+    write(embed(network, read_rows(file), overlap=overlap, weights=weights), output)
