@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from report.made_up import AWKWARD, predictions, result
 from signals import machine
 
-from rotorkit import RotorkitError, evaluate, make_report, pretrain, save
+from rotorkit import RotorkitError, evaluate, make_report, predict, pretrain, save
 
 
 def sheet(documents, **options):
@@ -157,6 +157,17 @@ def test_the_command_reports_what_evaluate_scored(cli, tmp_path):
     assert f"{100 * scored.content['balanced_accuracy']:.1f}" in shown
     cli("report", "r.h5", "-o", "t.tex")
     assert (tmp_path / "t.tex").read_text().startswith(r"\begin{table}")
+
+
+def test_the_command_reports_what_predict_said(cli, tmp_path):
+    said = predict(pretrain(machine()), machine(takes=1, seed=1))
+    save(said, tmp_path / "p.h5")
+    text = cli("report", "p.h5", "--format", "csv").out
+    for row, verdict in zip(
+        csv.DictReader(io.StringIO(text)), said.content["verdicts"], strict=True
+    ):
+        assert (row["source"], row["prediction"]) == (verdict["source"], verdict["prediction"])
+        assert float(row["velocity_rms_mm_s"]) == verdict["velocity_rms_mm_s"]
 
 
 def test_mistakes_are_named_and_overwrite_nothing(cli, tmp_path):

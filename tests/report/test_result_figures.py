@@ -95,6 +95,18 @@ def test_target_labels_only_colour_the_embeddings(adapted):
     np.testing.assert_allclose(labelled, points(rk.select(machine(1200), drop_labels=True)))
 
 
+def test_the_default_model_has_a_picture_before_and_after_adaptation():
+    model = rk.pretrain(machine(), folds=2)
+    assert rk.plot(model).get_suptitle() == "Classes: linear"
+    adapted = rk.adapt(model, machine(1200))
+    assert sum(bar.get_width() for bar in rk.plot(adapted).axes[0].patches) == 2 * 24
+    figure = rk.plot(adapted, source=machine(), target=machine(1200))
+    assert [axes.get_title("left") for axes in figure.axes] == [
+        "before adaptation",
+        "after adaptation",
+    ]
+
+
 def test_labels_stay_text_in_every_figure_that_shows_them(tmp_path):
     rows = machine(takes=1, faults=dict.fromkeys(AWKWARD, FAULTS["rub"]), width=1)
     figures = [
@@ -104,7 +116,7 @@ def test_labels_stay_text_in_every_figure_that_shows_them(tmp_path):
         ([result(name, tags={"$k$": k}) for name in AWKWARD for k in "ab"], "sweep"),
         (predictions(*({"prediction": name} for name in AWKWARD)), "trend"),
         (rk.features(rows, set="classic"), "features"),
-        (rk.pretrain(rows, model="knn"), "classes"),
+        (rk.adapt(rk.pretrain(rows, model="knn"), rows, source=rows), "classes"),
         (rows, "waveform"),
         (rows, "trend"),
     ]

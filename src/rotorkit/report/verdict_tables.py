@@ -75,7 +75,8 @@ def _velocity_notes(found: Sequence[Verdict], machine: str | None) -> list[str]:
     return [
         band,
         f"ISO 20816-3 zones for {machine}, in mm/s: {'; '.join(each)}. They hold for sensors on "
-        "the bearing housings of machines above 15 kW, from 120 to 30,000 rpm.",
+        "the bearing housings of machines above 15 kW, from 120 to 30,000 rpm. A zone rates "
+        "the overall level only, so zone A does not rule out a fault.",
     ]
 
 

@@ -49,8 +49,8 @@ def _can_embed(fitted: Fitted) -> bool:
 def embeddings(model: Model, view: View) -> Figure:
     """Source and target as the model sees them, before and after adaptation.
 
-    The source keeps its own encoder, unless the method made one new space for both domains. The
-    target's labels only colour the points.
+    An adapted network holds the target's encoder, so the source keeps its own. The target's labels
+    only colour the points.
     """
     if view.source is None or view.target is None:
         raise UsageError("embeddings need the rows of both domains; add --source and --target")
@@ -63,7 +63,7 @@ def embeddings(model: Model, view: View) -> Figure:
         pair = np.split(_standardised(np.concatenate([ours.x[:], theirs.x[:]])), [len(ours)])
     stages = {"before adaptation" if model.method else "not adapted": pair}
     if model.method and _can_embed(after):
-        kept = pair[0] if after.learner == before.learner else _embedded(after, ours)
+        kept = pair[0] if after.learner in catalogue.NETWORKS else _embedded(after, ours)
         stages["after adaptation"] = [kept, _embedded(after, theirs)]
     elif model.method:
         note(

@@ -20,8 +20,7 @@ def _simulated(item: Model | Document) -> list[str]:
 
 
 def model_title(what: str, model: Model, marks: Sequence[str] = ()) -> str:
-    name = "+".join(filter(None, [model.name, model.method]))
-    return marked(f"{what}: {name}", sorted({*marks, *model.marks, *_simulated(model)}))
+    return marked(f"{what}: {model.title}", sorted({*marks, *model.marks, *_simulated(model)}))
 
 
 def training_curves(model: Model) -> dict[str, np.ndarray]:
@@ -99,8 +98,10 @@ def classes(model: Model, view: View) -> Figure:
         series = {
             key: {n: 100 * (scores[n][key] or 0) for n in names} for key in ("recall", "precision")
         }
+    elif "class_rows" in facts:
+        axis, series = "training rows", {"rows": facts["class_rows"]}
     else:
-        axis, series = "training rows", {"rows": facts.get("class_rows", {})}
+        raise RotorkitError(f"{model.where}: holds no figures by class; train it with --folds")
     size = (6, 1 + 0.4 * len(names))
     figure, (axes,) = canvas.tiles(model_title("Classes", model), 1, size)
     thickness, handles = 0.8 / len(series), {}

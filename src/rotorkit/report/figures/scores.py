@@ -150,7 +150,7 @@ def by_method(results: Sequence[Document], view: View) -> Figure:
             panel.errorbar(mean, at, xerr=deviation, fmt="none", color="black", linewidth=0.8)
             for y, value, end in zip(at, mean, np.nansum([mean, deviation], axis=0), strict=True):
                 text = "n/a" if np.isnan(value) else f"{value:.{metric.decimals}f}"
-                panel.annotate(text, (end, y), (3, 0), **_BESIDE)
+                panel.annotate(text, (min(end, 104), y), (3, 0), **_BESIDE)
         first = panel.get_subplotspec().is_first_col()  # type: ignore[union-attr]
         panel.set_yticks(places, names if first else [""] * len(names))
         panel.set(ylim=(len(methods) - 0.5, -0.5), title=literal(title, 30))
