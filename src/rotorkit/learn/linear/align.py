@@ -22,14 +22,10 @@ from rotorkit.learn.linear.prototypes import (
 from rotorkit.learn.linear.space import TAIL, Space, conditions, cost
 
 _ROUNDS = 6
-_PRIOR_CLASSES = 10
-_DRIFT_WEIGHT = 2.0
+_PRIOR_CLASSES = 5
+_DRIFT_WEIGHT = 1.5
 _DRIFT_TAIL = 2.0
-_SHARING = 1.0
-_CROWD = 0.0
 _DRAWS = 24
-_JITTER = 1.0
-_MOST_EVIDENCE = 1.0
 _SPEED_GAP, _SPEED_SPAN = 0.1, 0.35
 _FORBIDDEN = 1e6
 
@@ -59,8 +55,7 @@ class _Problem:
     def assign(self, costs: np.ndarray, peers: np.ndarray) -> tuple[np.ndarray, float]:
         """The cheapest matching, where sharing a prototype costs the gap to the nearest peer."""
         prototype = costs.argmin(axis=1)
-        crowd = np.minimum(1, 2 / np.bincount(self.y)[self.y[prototype]]) ** _CROWD
-        shared = costs.min(axis=1) + _SHARING * peers * crowd
+        shared = costs.min(axis=1) + peers
         saving = np.minimum(costs - shared[:, None], 0)
         rows, columns = linear_sum_assignment(saving)
         own = saving[rows, columns] < 0
@@ -89,7 +84,7 @@ class _Problem:
                 squares = (weight * space.by_view((moves - offset) ** 2)).sum(axis=0)
                 variance = (squares + _PRIOR_CLASSES * stray) / (share.sum() + _PRIOR_CLASSES)
         size = space.by_view(offset**2) / self.drift
-        evidence = min(len(self.target), _MOST_EVIDENCE * (self.y.max() + 1))
+        evidence = min(len(self.target), self.y.max() + 1)  # takes of a class stray together
         prior = (evidence + _PRIOR_CLASSES) * np.log(variance)
         prior += _PRIOR_CLASSES * stray / variance
         prior += _DRIFT_WEIGHT * (1 + _DRIFT_TAIL) * np.log1p(size / _DRIFT_TAIL)
@@ -108,10 +103,10 @@ class _Problem:
     def shares(
         self, match: _Match, votes: np.ndarray, sharpness: float, rng: np.random.Generator
     ) -> np.ndarray:
-        """Each condition's class probabilities: how its match varies as noise is added to the costs."""
+        """Each condition's class probabilities: how its match varies with noise in the costs."""
         classes = np.eye(self.y.max() + 1)
         costs, peers = self.costs(match.offset, match.variance, votes)
-        noise = rng.gumbel(0, _JITTER * 2 / sharpness, (_DRAWS, len(costs), len(classes)))
+        noise = rng.gumbel(0, 2 / sharpness, (_DRAWS, len(costs), len(classes)))
         drawn = [self.assign(costs - draw[:, self.y], peers)[0] for draw in noise]
         shares = classes[self.y[np.array(drawn)]].mean(axis=0)
         # The best matching keeps the largest share, so that no verdict depends on the draws.

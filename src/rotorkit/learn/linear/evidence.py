@@ -21,7 +21,7 @@ _ORDERS = {
     "1X": HARMONICS[:1],
     "2X": HARMONICS[1:2],
     "harmonics": HARMONICS[2:],
-    "suborders": QUARTER_ORDERS[:3],
+    "suborders": QUARTER_ORDERS[:2],
 }
 
 

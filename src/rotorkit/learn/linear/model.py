@@ -22,9 +22,10 @@ _VOTES = 10.0
 _SHARPNESS = np.geomspace(0.25, 16, 61)
 _USUAL_SHARPNESS = 2.0
 _SHARPNESS_PRIOR = 8.0
-_NOVEL_OVERALL = 2.5
-_NOVEL_IN_ONE_VIEW = 5.0
-_NOVEL_IN_ONE_NUMBER = 20.0
+_NOVEL_OVERALL = 1.6
+_NOVEL_SIGMAS = 3.0
+_SCATTER_MARGIN = 2.5  # some states scatter far more than the average
+_GUESS_DOUBT = 0.25
 _LEAST_REMOUNT = 0.15
 
 
@@ -102,11 +103,12 @@ def _calibrate(model: Prototypes) -> np.ndarray:
 def _novelty(model: Prototypes, gaps: np.ndarray, log_rpm: np.ndarray) -> np.ndarray:
     """Above 1 if every prototype is too far: over all views together, or in any one of them."""
     steps = np.abs(log_rpm[:, None] - model.log_rpm) / USUAL_SPEED_STEP
-    carried = (np.minimum(steps, steps**2 * 4) + model.guessed)[..., None].astype(np.float32)
-    ratio = gaps / (model.scatter + model.remount + carried * model.change)
-    alone = _NOVEL_IN_ONE_VIEW + _NOVEL_IN_ONE_NUMBER / model.space.sizes
-    worst = np.maximum(ratio @ model.breadth / _NOVEL_OVERALL, (ratio / alone).max(axis=-1))
-    return np.where(model.in_reach(log_rpm), worst, np.inf).min(axis=1)
+    carried = np.minimum(steps, 4 * steps**2) + _GUESS_DOUBT * model.guessed
+    usual = _SCATTER_MARGIN * model.scatter + model.remount + carried[..., None] * model.change
+    ratio = gaps / usual
+    limit = (1 + _NOVEL_SIGMAS / np.sqrt(np.minimum(model.space.sizes, 12))) ** 2
+    worst = np.maximum(ratio @ model.breadth / _NOVEL_OVERALL, (ratio / limit).max(axis=-1))
+    return np.where(model.in_reach(log_rpm, measured=True), worst, np.inf).min(axis=1)
 
 
 def score(fitted: Fitted, inputs: Unlabelled) -> Scores:

@@ -12,7 +12,7 @@ from rotorkit.learn.linear.space import Space, cost
 USUAL_SPEED_STEP = 0.45  # the change of log speed that a view's ``stray`` and ``drift`` refer to
 SEVERAL_MOUNTINGS = 3
 
-_GUESS_ALLOWANCE = 0.2
+_GUESS_ALLOWANCE = 0.35
 _SLOPE_PRIOR = 0.1
 
 
@@ -53,12 +53,16 @@ class Prototypes:
         usual = self.log_rpm.mean()
         return self.space.gaps(z - np.outer(log_rpm - usual, self.slope), self.at_speed(usual))
 
-    def in_reach(self, log_rpm: np.ndarray) -> np.ndarray:
-        """A mask (rows, prototypes) of each class's prototypes at the speeds nearest to a row's."""
+    def in_reach(self, log_rpm: np.ndarray, *, measured: bool = False) -> np.ndarray:
+        """A mask (rows, prototypes) of each class's prototypes at the speeds nearest to a row's.
+
+        With ``measured``, the reach extends to the nearest prototype that is not a guess.
+        """
         steps = np.abs(log_rpm[:, None] - self.log_rpm)
         mask = np.empty(steps.shape, bool)
         for own in members(self.y):
-            mask[:, own] = steps[:, own] <= 2 * steps[:, own].min(axis=1, keepdims=True) + 0.1
+            nearest = steps[:, own[~(measured & self.guessed[own])]].min(axis=1, keepdims=True)
+            mask[:, own] = steps[:, own] <= 2 * nearest + 0.1
         return mask
 
     def costs(self, gaps: np.ndarray, log_rpm: np.ndarray) -> np.ndarray:

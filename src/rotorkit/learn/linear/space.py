@@ -13,12 +13,12 @@ from rotorkit.learn.linear.views import VIEWS, is_signature, signature_views
 
 #: Degrees of freedom of the Student's t that each view follows. So few make a view that is far off
 #: cost little more than one that is somewhat off, and the other views decide.
-TAIL = 0.6
+TAIL = 2.0
 
 _MOST_RECORDINGS = 1500
 _MOST_WINDOWS = 20_000
 _PRIOR_WINDOWS = 4
-_SAME_CONDITION = 0.95
+_SAME_CONDITION = 0.85
 
 
 def feature_names(inputs: Unlabelled) -> tuple[str, ...]:
@@ -32,7 +32,7 @@ def log_speed(inputs: Unlabelled) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Space:
-    """``sizes[v]`` numbers for each of ``views``, each less its ``centre`` and over its ``scale``."""
+    """``sizes[v]`` numbers for each of ``views``, less their ``centre``, over their ``scale``."""
 
     views: tuple[str, ...]
     sizes: np.ndarray
@@ -50,7 +50,7 @@ class Space:
         return cls(tuple(views), sizes, z.mean(axis=0).filled(0), scale)
 
     def project(self, x: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
-        """Features (rows, features) as points (rows, numbers). What is missing is taken as usual."""
+        """Features (rows, features) as points (rows, numbers). What is missing counts as usual."""
         z = np.concatenate(list(_views(x, names).values()), axis=1)
         return np.nan_to_num((z - self.centre) / self.scale)
 
@@ -75,7 +75,7 @@ class Space:
         return np.repeat(values, self.sizes, axis=-1)
 
     def gaps(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """The mean squared difference of each pair of points in each view: (first, second, views)."""
+        """The mean squared difference of each pair of points, as (first, second, views)."""
         out = np.empty((len(self.sizes), len(first), len(second)), np.float32)
         for view, (start, stop) in enumerate(pairwise([0, *np.cumsum(self.sizes)])):
             a, b = first[:, start:stop], second[:, start:stop]

@@ -27,8 +27,8 @@ class View:
 
 
 VIEWS = {
-    "1X": View(0.6, 2, 0.35, 0.3, 0.12),
-    "2X": View(0.4, 1, 0.5, 0.8, 0.15),
+    "1X": View(1.5, 2, 0.6, 0.3, 0.12),
+    "2X": View(0.6, 1, 0.6, 0.8, 0.15),
     "harmonics": View(0.3, 1, 0.7, 0.7, 0.25),
     "suborders": View(0.2, 1, 0.5, 0.5, 0.3),
     "orders": View(2.5, 1, 0.7, 0.7, 0.3),
@@ -79,7 +79,7 @@ def signature_views(x: np.ndarray, names: tuple[str, ...]) -> dict[str, np.ndarr
         "1X": harmonics[:, :1],
         "2X": harmonics[:, 1:2],
         "harmonics": harmonics[:, 2:],
-        "suborders": orders[:, :3],
+        "suborders": orders[:, :2],
         "orders": orders[:, 4:],
         "direction": np.c_[harmonic[..., 0] - harmonics[:, :1], backward.reshape(len(x), -1)],
         "level": level,
