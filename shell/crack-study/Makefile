@@ -4,7 +4,8 @@
 #   make -C shell/crack-study PROFILE=full -j2      # the paper's sizes, on the simulated rig
 #   make -C shell/crack-study PROFILE=full RECORDINGS=/path/to/imported.h5
 #
-# It ends by printing $(OUT)/tables.md. Run it again to resume. Paths may not hold spaces.
+# It ends by printing $(OUT)/tables.md. Run it again to resume. It needs GNU make 4.3, and paths
+# without spaces.
 
 PROFILE ?= quick
 SEED ?= 0
@@ -31,6 +32,7 @@ ifeq ($(PROFILE),full)
   SIMULATE ?= --takes 50
   PER_CLASS ?= 100
   TUNED ?= go-cnn1d
+  ADAPT_OPTIONS ?= --epochs 8
   STUDY_1 ?= lr cart svm rf ann jda bda easytl dann deepcoral mmd adda
   STUDY_3 ?= A B C D E
 else ifeq ($(PROFILE),quick)
@@ -61,7 +63,7 @@ row.default_imbalanced := linear imbalanced align auto default model, imbalanced
 SHELL := bash
 .SHELLFLAGS := -eu -o pipefail -c
 MAKEFLAGS += --no-builtin-rules
-.SECONDARY:
+.PRECIOUS: $(addprefix $(OUT)/,rows/%.h5 models/%.h5 adapted/%.h5)
 .SECONDEXPANSION:
 .PHONY: all networks
 export OMP_NUM_THREADS ?= 1
@@ -77,18 +79,19 @@ all: $(OUT)/tables.md
 # The slow part, on its own.
 networks: $(call results,$(STUDY_3))
 
-# Everything is made again when one of these settings changes.
-SETTINGS := $(RECORDINGS) $(SPEEDS) $(SPLIT_BY) $(SIMULATE) $(PER_CLASS) $(SEED) \
-  $(TUNED_OPTIONS) $(PRETRAIN_OPTIONS) $(ADAPT_OPTIONS)
-STAMP := $(OUT)/settings-$(firstword $(shell echo '$(SETTINGS)' | cksum))
-$(STAMP):
-	mkdir -p $(addprefix $(OUT)/,rows models adapted results)
-	rm -f $(OUT)/settings-*
-	echo '$(SETTINGS)' >$@
+# An empty file named for each stage's settings: when they change, that stage is made again.
+stamp = $(OUT)/$1-$(firstword $(shell echo '$2' | cksum)).stamp
+DATA_STAMP := $(call stamp,data,$(RECORDINGS) $(SPEEDS) $(SPLIT_BY) $(SIMULATE) $(PER_CLASS) $(SEED))
+PRETRAIN_STAMP := $(call stamp,pretrain,$(TUNED_OPTIONS) $(PRETRAIN_OPTIONS))
+ADAPT_STAMP := $(call stamp,adapt,$(ADAPT_OPTIONS))
+$(DATA_STAMP) $(PRETRAIN_STAMP) $(ADAPT_STAMP): $(OUT)/%.stamp:
+	@mkdir -p $(addprefix $(OUT)/,rows models adapted results)
+	@rm -f $(OUT)/$(call part,1)-*.stamp
+	@touch $@
 
 # Sources and pools come from train.h5. No model sees test.h5, with or without its labels.
 SIMULATED = rotorkit simulate healthy crack $(SPEEDS:%=--rpm %) $(SIMULATE) --seed $(SEED) |
-$(OUT)/train.h5 $(OUT)/test.h5 &: $(STAMP) $(RECORDINGS)
+$(OUT)/train.h5 $(OUT)/test.h5 &: $(DATA_STAMP) $(RECORDINGS)
 	$(if $(RECORDINGS),,$(SIMULATED)) rotorkit split $(RECORDINGS) --by $(SPLIT_BY) \
 	  --fraction 0.5 --seed $(SEED) --train $(OUT)/train.h5 --test $(OUT)/test.h5
 
@@ -99,7 +102,7 @@ $(OUT)/rows/%.h5: $(OUT)/train.h5 $(OUT)/test.h5
 
 # models/SHARES-RPM-MODEL.h5: one serves every task and method that starts from it.
 model_of_stem = $(patsubst $(call part,1)-$(call part,2)-%,%,$*)
-$(OUT)/models/%.h5: $(OUT)/rows/$$(call input_of,$$(model_of_stem))-$$(call part,1)-source-$$(call part,2).h5
+$(OUT)/models/%.h5: $(OUT)/rows/$$(call input_of,$$(model_of_stem))-$$(call part,1)-source-$$(call part,2).h5 $(PRETRAIN_STAMP)
 	rotorkit pretrain $< --seed $(SEED) -o $@ \
 	  $(if $(filter $(TUNED),$(model_of_stem)),$(TUNED_OPTIONS),--model $(model_of_stem)) \
 	  $(if $(filter short,$(call input_of,$(model_of_stem))),$(PRETRAIN_OPTIONS))
@@ -110,7 +113,7 @@ input = $(call input_of,$(call field,1))
 rows = $(OUT)/rows/$(input)-$(call field,2)-$1-$(call part,$2).h5
 model = $(OUT)/models/$(call field,2)-$(call part,2)-$(call field,1).h5
 
-$(OUT)/adapted/%.h5: $$(model) $$(call rows,pool,3) $$(call rows,source,2)
+$(OUT)/adapted/%.h5: $$(model) $$(call rows,pool,3) $$(call rows,source,2) $(ADAPT_STAMP)
 	rotorkit adapt $< $(call rows,pool,3) --source $(call rows,source,2) --seed $(SEED) -o $@ \
 	  --method $(call field,3) --balance $(call field,4) \
 	  $(if $(filter short,$(input)),$(ADAPT_OPTIONS))

@@ -44,7 +44,18 @@ def main(paths):
     ]
     header = ["task", "row", *(metric.title for metric in SHOWN), "paper (%)"]
     notes = [CONTEXT, *mark_notes(comparison.marks)]
-    print(as_markdown(Grid(header, rows, "llrrrrr", "", notes)), end="")
+    print(
+        as_markdown(
+            Grid(
+                header,
+                rows,
+                "llrrrrr",
+                "Precision, recall and F1 are means over the classes.",
+                notes,
+            )
+        ),
+        end="",
+    )
 
 
 if __name__ == "__main__":

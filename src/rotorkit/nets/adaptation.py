@@ -37,9 +37,9 @@ Figures = dict[str, Tensor]
 #: From source embeddings, target embeddings and progress (0 to 1): a loss, and figures to plot.
 Alignment = Callable[[Tensor, Tensor, float], tuple[Tensor, Figures]]
 
-EPOCHS = 20
+EPOCHS = 12
 MOST_STEPS = 32  # in an epoch
-CHECKPOINTS = 5
+CHECKPOINTS = 4
 RELATIVE_RATE = 2e-3  # Adam's step, as a share of the RMS of the weights that it moves
 
 

@@ -58,7 +58,7 @@ def as_input(x: np.ndarray, module: nn.Module) -> Tensor:
 def outputs(module: nn.Module, x: Rows) -> Tensor:
     """Apply ``module`` in evaluation mode to all rows, a few at a time."""
     module.eval()
-    parts = (part for block in blocks(x) for part in as_input(block, module).split(64))
+    parts = (part for block in blocks(x) for part in as_input(block, module).split(32))
     return torch.cat([module(part) for part in parts])
 
 

@@ -13,7 +13,7 @@ from rotorkit.nets.network import Network, as_input, embeddings, measure_norms
 from rotorkit.nets.shares import matched_weights
 
 BATCH_SIZE = 32
-NORM_ROWS, NORM_BATCH = 512, 128
+NORM_ROWS, NORM_BATCH = 256, 64
 
 
 @dataclass(frozen=True, eq=False)
