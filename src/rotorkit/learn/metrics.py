@@ -34,7 +34,11 @@ def calibration_error(right: np.ndarray, confidence: np.ndarray) -> float:
 def intervals(
     truth: np.ndarray, right: np.ndarray, family: np.ndarray, rng: np.random.Generator
 ) -> dict[str, list[float] | None]:
-    """95% intervals from resampling whole families of rows, since windows are not independent."""
+    """95% intervals from resampling whole families of rows, since windows are not independent.
+
+    Resampling gives no width when every family is right, so an interval is at least as wide as the
+    rule of three allows: with n families and no error seen, the error rate may still be 3 / (n + 3).
+    """
     count, classes = family.max() + 1, truth.max() + 1
     if count < 2:
         return {"accuracy": None, "balanced_accuracy": None}
@@ -48,7 +52,9 @@ def intervals(
         times = np.bincount(rng.integers(count, size=count), minlength=count)
         total, correct = times @ rows, times @ hits
         draws.append((correct.sum() / total.sum(), np.mean(correct[total > 0] / total[total > 0])))
-    accuracy, balanced = np.percentile(draws, [2.5, 97.5], axis=0).T.tolist()
+    low, high = np.percentile(draws, [2.5, 97.5], axis=0)
+    unseen = 3 / (count + 3)
+    accuracy, balanced = np.c_[np.minimum(low, 1 - unseen), np.maximum(high, unseen)].tolist()
     return {"accuracy": accuracy, "balanced_accuracy": balanced}
 
 

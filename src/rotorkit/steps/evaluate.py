@@ -145,7 +145,7 @@ def _cross_validated(
         )
     else:
         fold = assign_folds(data.inputs.family, data.y, folds or 0, rng)
-    probability = out_of_fold(data, fold, Training(**model.facts["training"]), real)
+    probability, _ = out_of_fold(data, fold, Training(**model.facts["training"]), real)
     said = probability.argmax(axis=1)
     return _Outcome(rows.meta.take(real), data.classes, said, Scores(probability), independence)
 

@@ -1,5 +1,6 @@
 """``pretrain``: labelled rows to a model."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -48,9 +49,16 @@ def pretrain(
     _check_classes(rows, set(samples.meta["label"]), name)
     data = labelled(samples)
     training = Training(name, seed, epochs, device, search.content["best"] if search else None)
-    facts: dict[str, Any] = {"training": vars(training)}
+    facts: dict[str, Any] = {
+        "training": vars(training),
+        "class_rows": dict(zip(data.classes, np.bincount(data.y).tolist(), strict=True)),
+    }
+    curves: dict[str, np.ndarray] = {}
     if folds:
-        facts["validation"] = _validate(data, folds, training, samples.meta["synthetic"] != "smote")
+        facts["validation"], curves = _validate(
+            data, folds, training, samples.meta["synthetic"] != "smote"
+        )
+    fitted = catalogue.learner(kind.learner).fit(data, training)
     encoders = [step.encoder for step in samples.recipe if step.encoder]
     earlier = [*([search] if search else []), *encoders]
     seen = [lineage.seen(samples.meta, labelled=True).assign(inherited=False)]
@@ -60,7 +68,7 @@ def pretrain(
         classes=data.classes,
         channels=samples.channels,
         recipe=samples.recipe,
-        fitted=catalogue.learner(kind.learner).fit(data, training),
+        fitted=replace(fitted, curves=curves | fitted.curves),
         seen=Table.concat(seen),
         rpms=speeds(samples.meta),
         marks=tuple(sorted({mark for encoder in encoders for mark in encoder.marks})),
@@ -82,10 +90,12 @@ def _check_classes(rows: AnyRows, classes: set[str], model: str) -> None:
         )
 
 
-def _validate(data: Labelled, folds: int, training: Training, real: np.ndarray) -> dict[str, Any]:
+def _validate(
+    data: Labelled, folds: int, training: Training, real: np.ndarray
+) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     fold = assign_folds(data.inputs.family, data.y, folds, np.random.default_rng(training.seed))
-    probability = out_of_fold(data, fold, training, real)
+    probability, curves = out_of_fold(data, fold, training, real)
     scores = metrics.summary(data.y[real], probability.argmax(axis=1), probability, data.classes)
     count = len(np.unique(fold))
     note(f"balanced accuracy over {count} grouped folds: {100 * scores['balanced_accuracy']:.1f}%")
-    return plain(scores | {"folds": count})
+    return plain(scores | {"folds": count}), curves

@@ -19,11 +19,11 @@ from rotorkit.learn.linear.prototypes import (
     remount_variance,
     speed_slope,
 )
-from rotorkit.learn.linear.space import TAIL, Space, conditions, cost
+from rotorkit.learn.linear.space import TAIL, Conditions, Space, conditions, cost, denoised
 
 _ROUNDS = 6
 _PRIOR_CLASSES = 5
-_DRIFT_WEIGHT = 1.5
+_DRIFT_WEIGHT = 2.0
 _DRIFT_TAIL = 2.0
 _DRAWS = 24
 _SPEED_GAP, _SPEED_SPAN = 0.1, 0.35
@@ -47,6 +47,8 @@ class _Problem:
     space: Space
     source: np.ndarray
     y: np.ndarray
+    windows: np.ndarray
+    scatter: np.ndarray
     target: np.ndarray
     known: np.ndarray
     apart: np.ndarray
@@ -96,7 +98,8 @@ class _Problem:
         self, offset: np.ndarray, variance: np.ndarray, votes: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Each condition's cost to each prototype, and to its nearest peer."""
-        costs = cost(self.space.gaps(self.target - offset, self.source), variance, votes)
+        gaps = self.space.gaps(self.target - offset, self.source)
+        costs = cost(denoised(gaps, self.windows, self.scatter), variance, votes)
         costs[(self.known[:, None] >= 0) & (self.known[:, None] != self.y)] = _FORBIDDEN
         return costs, cost(self.apart, variance, votes).min(axis=1, initial=votes.sum())
 
@@ -119,17 +122,13 @@ class _Problem:
 def adapt(fitted: Fitted, target: Unlabelled, options: Adaptation) -> Fitted:
     """Add prototypes at each of the target's speeds, nearest to those already known first."""
     model, rng = Prototypes.from_fitted(fitted), np.random.default_rng(options.seed)
-    parts = [conditions(model.space, target, np.full(len(target), -1), model.scatter)]
+    found = conditions(model.space, target, np.full(len(target), -1), model.scatter)
     if given := options.labelled:
-        parts.append(conditions(model.space, given.inputs, given.y, model.scatter))
-    points, speed, known = (
-        np.concatenate([getattr(part, name) for part in parts])
-        for name in ("points", "log_rpm", "y")
-    )
-    model = replace(model, scatter=parts[0].scatter)
-    groups = _speed_groups(speed)
-    for rows in sorted(groups, key=lambda rows: np.abs(speed[rows].mean() - model.log_rpm).min()):
-        model = _extended(model, points[rows], speed[rows], known[rows], rng)
+        found = found.join(conditions(model.space, given.inputs, given.y, model.scatter))
+    model = replace(model, scatter=found.scatter)
+    groups = [found.take(rows) for rows in _speed_groups(found.log_rpm)]
+    for group in sorted(groups, key=lambda g: np.abs(g.log_rpm.mean() - model.log_rpm).min()):
+        model = _extended(model, group, rng)
     slope = speed_slope(model.space, model.points, model.log_rpm, model.y)
     return replace(model, slope=slope).to_fitted()
 
@@ -141,23 +140,21 @@ def _speed_groups(log_rpm: np.ndarray) -> list[np.ndarray]:
     return [r[at] for r in runs for at in members((log_rpm[r] - log_rpm[r[0]]) // _SPEED_SPAN)]
 
 
-def _extended(
-    model: Prototypes,
-    points: np.ndarray,
-    log_rpm: np.ndarray,
-    known: np.ndarray,
-    rng: np.random.Generator,
-) -> Prototypes:
+def _extended(model: Prototypes, found: Conditions, rng: np.random.Generator) -> Prototypes:
     """``model`` with these conditions as prototypes, and guesses for the ones that they lack."""
+    points, log_rpm = found.points, found.log_rpm
     space, speed = model.space, float(np.median(log_rpm))
     near = np.flatnonzero(model.in_reach(np.array([speed]))[0])
     source, y = model.at_speed(speed)[near], model.y[near]
     target = points + np.outer(speed - log_rpm, model.slope)
     step = np.abs(speed - model.log_rpm[near]).mean() / USUAL_SPEED_STEP
-    apart = space.gaps(target, target)
+    pairs = 1 / (1 / found.windows[:, None] + 1 / found.windows)
+    apart = denoised(space.gaps(target, target), pairs, found.scatter)
     apart[np.diag_indices(len(target))] = np.inf
     drift = (space.assumed("drift") * max(step, 0.5)) ** 2
-    problem = _Problem(space, source, y, target, known, apart, drift)
+    problem = _Problem(
+        space, source, y, model.windows[near], model.scatter, target, found.y, apart, drift
+    )
     starts = [np.zeros(source.shape[1]), target.mean(axis=0) - source.mean(axis=0)]
     match = min((problem.solve(start, model.votes) for start in starts), key=lambda m: m.loss)
     shares = problem.shares(match, model.votes, float(model.sharpness), rng)
@@ -169,6 +166,7 @@ def _extended(
         model,
         points=np.r_[model.points, points, guesses],
         log_rpm=np.r_[model.log_rpm, log_rpm, np.full(len(guesses), speed)],
+        windows=np.r_[model.windows, found.windows, model.windows[near[~used]]],
         shares=np.r_[model.shares, shares, model.shares[near[~used]]],
         guessed=np.r_[model.guessed, np.arange(added) >= len(points)],
         variance=np.r_[model.variance, np.tile(variance, (added, 1))],

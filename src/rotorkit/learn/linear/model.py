@@ -40,6 +40,7 @@ def fit(data: Labelled, options: Training) -> Fitted:
         space=space,
         points=found.points,
         log_rpm=found.log_rpm,
+        windows=found.windows,
         shares=np.eye(len(data.classes))[found.y],
         guessed=np.zeros(len(level), bool),
         variance=np.tile(stray + drift, (len(level), 1)),

@@ -7,7 +7,7 @@ import numpy as np
 
 from rotorkit.data.model import Fitted
 from rotorkit.data.table import members
-from rotorkit.learn.linear.space import Space, cost
+from rotorkit.learn.linear.space import Space, cost, denoised
 
 USUAL_SPEED_STEP = 0.45  # the change of log speed that a view's ``stray`` and ``drift`` refer to
 SEVERAL_MOUNTINGS = 3
@@ -18,7 +18,8 @@ _SLOPE_PRIOR = 0.1
 
 @dataclass(frozen=True)
 class Prototypes:
-    """Points (prototypes, numbers), each with its speed and its ``shares`` (prototypes, classes).
+    """Points (prototypes, numbers), each with its speed, its count of ``windows`` and
+    its ``shares`` (prototypes, classes).
 
     A prototype is ``guessed`` if it was carried to its speed, not measured there. ``slope`` is the
     change of each number with log speed. By view: ``votes``; each prototype's ``variance``; and the
@@ -29,6 +30,7 @@ class Prototypes:
     space: Space
     points: np.ndarray
     log_rpm: np.ndarray
+    windows: np.ndarray
     shares: np.ndarray
     guessed: np.ndarray
     variance: np.ndarray
@@ -68,7 +70,9 @@ class Prototypes:
     def costs(self, gaps: np.ndarray, log_rpm: np.ndarray) -> np.ndarray:
         """Costs (rows, prototypes). A guess is allowed for being less exact than a measurement."""
         allowance = _GUESS_ALLOWANCE * self.votes.sum() * self.guessed
-        costs = cost(gaps, self.variance, self.votes) - allowance
+        costs = (
+            cost(denoised(gaps, self.windows, self.scatter), self.variance, self.votes) - allowance
+        )
         return np.where(self.in_reach(log_rpm), costs, np.inf)
 
     def to_fitted(self) -> Fitted:

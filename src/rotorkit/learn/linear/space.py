@@ -1,6 +1,6 @@
 """The space that prototypes live in: all views side by side, and the cost of a gap in it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -19,6 +19,7 @@ _MOST_RECORDINGS = 1500
 _MOST_WINDOWS = 20_000
 _PRIOR_WINDOWS = 4
 _SAME_CONDITION = 0.85
+_SAME_CONDITION_OF_A_CLASS = 1.1  # looser, since no two classes can be merged by mistake
 
 
 def feature_names(inputs: Unlabelled) -> tuple[str, ...]:
@@ -87,6 +88,11 @@ def _views(x: np.ndarray, names: tuple[str, ...]) -> dict[str, np.ndarray]:
     return signature_views(x, names) if is_signature(names) else {"plain": x.astype(float)}
 
 
+def denoised(gaps: np.ndarray, windows: np.ndarray, scatter: np.ndarray) -> np.ndarray:
+    """``gaps`` (..., points, views) less the noise that is left in means of so few ``windows``."""
+    return np.maximum(gaps - (scatter / windows[..., None]).astype(np.float32), 0)
+
+
 def cost(gaps: np.ndarray, variance: np.ndarray, votes: np.ndarray) -> np.ndarray:
     """Minus twice the log likelihood of ``gaps`` (..., views), up to a constant."""
     terms = np.log1p(gaps / (TAIL * variance).astype(np.float32))
@@ -106,6 +112,16 @@ class Conditions:
     windows: np.ndarray
     y: np.ndarray
     scatter: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Conditions":
+        return replace(self, **{name: getattr(self, name)[rows] for name in _EACH})
+
+    def join(self, other: "Conditions") -> "Conditions":
+        both = {name: np.r_[getattr(self, name), getattr(other, name)] for name in _EACH}
+        return replace(self, **both)
+
+
+_EACH = ("points", "log_rpm", "windows", "y")
 
 
 def conditions(space: Space, inputs: Unlabelled, y: np.ndarray, scatter: np.ndarray) -> Conditions:
@@ -129,7 +145,9 @@ def conditions(space: Space, inputs: Unlabelled, y: np.ndarray, scatter: np.ndar
     groups = [
         own[merged]
         for own in members(y)
-        for merged in members(_clusters(space, means[own], counts[own], speed[own], scatter))
+        for merged in members(
+            _clusters(space, means[own], counts[own], speed[own], scatter, labelled=y[own[0]] >= 0)
+        )
     ]
     return Conditions(
         points=np.array([np.average(means[g], axis=0, weights=counts[g]) for g in groups]),
@@ -157,7 +175,13 @@ def _thinned(y: np.ndarray) -> np.ndarray:
 
 
 def _clusters(
-    space: Space, means: np.ndarray, counts: np.ndarray, speed: np.ndarray, scatter: np.ndarray
+    space: Space,
+    means: np.ndarray,
+    counts: np.ndarray,
+    speed: np.ndarray,
+    scatter: np.ndarray,
+    *,
+    labelled: bool,
 ) -> np.ndarray:
     if len(means) == 1:
         return np.zeros(1, int)
@@ -167,4 +191,8 @@ def _clusters(
     expected = (1 / counts[:, None] + 1 / counts)[pairs][:, None] * scatter
     apart = np.log1p(space.gaps(means, means)[pairs] / expected) @ (votes / votes.sum())
     apart[np.abs(speed[:, None] - speed)[pairs] > 0.1] = 1e3
-    return fcluster(linkage(apart, "average"), _SAME_CONDITION, "distance")
+    return fcluster(
+        linkage(apart, "average"),
+        _SAME_CONDITION_OF_A_CLASS if labelled else _SAME_CONDITION,
+        "distance",
+    )
