@@ -96,8 +96,8 @@ def test_target_labels_only_colour_the_embeddings(adapted):
 
 
 def test_the_default_model_has_a_picture_before_and_after_adaptation():
-    model = rk.pretrain(machine(), folds=2)
-    assert rk.plot(model).get_suptitle() == "Classes: linear"
+    model = rk.pretrain(machine())
+    assert [bar.get_width() for bar in rk.plot(model).axes[0].patches] == [8, 8, 8]
     adapted = rk.adapt(model, machine(1200))
     assert sum(bar.get_width() for bar in rk.plot(adapted).axes[0].patches) == 2 * 24
     figure = rk.plot(adapted, source=machine(), target=machine(1200))
