@@ -4,7 +4,8 @@
 
 The peer is nn.Conv1d, nn.BatchNorm1d, nn.MaxPool1d and default Adam, with the same weights. Steps
 alternate between the two, and the medians are reported. `error` is the largest difference in the
-outputs or in any gradient, relative to the largest value.
+outputs or in any gradient, relative to the largest value. In float32 it jumps whenever rounding
+tips one unit across a ReLU or a maximum, so it is also given in float64.
 """
 
 import argparse
@@ -18,6 +19,7 @@ from torch.nn import functional
 
 from rotorkit.nets.architecture import PRESETS, Architecture, ConvBlock
 from rotorkit.nets.cnn1d import build
+from rotorkit.nets.encoder1d import LEVEL_FLOOR
 from rotorkit.nets.tiling import Geometry
 from rotorkit.nets.trainer import adam, descend
 
@@ -33,31 +35,30 @@ NETWORKS = PRESETS | {
 }
 
 
-class Level(nn.Module):
-    def forward(self, x):
-        return (x.mean(dim=2) + 1e-2).log()
-
-
-class Flatten(nn.Module):
-    def forward(self, x):
-        return x.transpose(1, 2).flatten(1)
-
-
-def plain_twin(network):
+class PlainTwin(nn.Module):
     """The same function and weights in stock layers, for windows with no offset."""
-    layers, length = [], SAMPLES
-    for block in network.encoder.blocks:
-        ours = block.convolution
-        kernel, channels, filters = ours.weight.shape
-        shape = Geometry(length, kernel, ours.stride)
-        after = (shape.outputs - 1) * ours.stride + kernel - length - shape.padding
-        convolution = nn.Conv1d(channels, filters, kernel, ours.stride)
-        convolution.load_state_dict({"weight": ours.weight.permute(2, 1, 0), "bias": ours.bias})
-        layers += [nn.ZeroPad1d((shape.padding, after)), convolution, nn.BatchNorm1d(filters)]
-        layers += [nn.ReLU(inplace=True)] + [nn.MaxPool1d(block.pool)] * (block.pool > 1)
-        length = shape.outputs // block.pool
-    readout = Level() if network.encoder.readout == "level" else Flatten()
-    return nn.Sequential(*layers, readout, copy.deepcopy(network.head))
+
+    def __init__(self, network):
+        super().__init__()
+        self.blocks, length = nn.Sequential(), SAMPLES
+        for block in network.encoder.blocks:
+            ours = block.convolution
+            kernel, channels, filters = ours.weight.shape
+            shape = Geometry(length, kernel, ours.stride)
+            after = (shape.outputs - 1) * ours.stride + kernel - length - shape.padding
+            convolution = nn.Conv1d(channels, filters, kernel, ours.stride)
+            convolution.load_state_dict({"weight": ours.weight.permute(2, 1, 0), "bias": ours.bias})
+            layers = [nn.ZeroPad1d((shape.padding, after)), convolution, nn.BatchNorm1d(filters)]
+            layers += [nn.ReLU(inplace=True)] + [nn.MaxPool1d(block.pool)] * (block.pool > 1)
+            self.blocks.append(nn.Sequential(*layers))
+            length = shape.outputs // block.pool
+        self.head, self.readout = copy.deepcopy(network.head), network.encoder.readout
+
+    def forward(self, x):
+        if self.readout == "flatten":
+            return self.head(self.blocks(x).transpose(1, 2).flatten(1))
+        means = [(x := block(x)).mean(dim=2) for block in self.blocks]
+        return self.head((torch.cat(means, dim=1) + LEVEL_FLOOR).log())
 
 
 def largest_error(ours, plain, x, y):
@@ -74,15 +75,16 @@ def largest_error(ours, plain, x, y):
     return float(max(gap / top, (logits - plain_logits).abs().max() / plain_logits.abs().max()))
 
 
-def compare(architecture, clock, repeats=20):
+def compare(architecture, clock, repeats=15):
     """Seconds for our step and for the plain one, and the error."""
     torch.manual_seed(0)
     shape = {"channels": 1, "samples": SAMPLES, "classes": CLASSES}
     ours = build(shape | {"architecture": architecture.to_json()})
-    plain = plain_twin(ours)
+    plain = PlainTwin(ours)
     x = torch.randn(architecture.batch_size, 1, SAMPLES)
     x, y = x - x.mean(dim=2, keepdim=True), torch.arange(len(x)) % CLASSES
-    error = largest_error(ours, plain, x, y)
+    doubles = (copy.deepcopy(network).double() for network in (ours, plain))
+    error = largest_error(*doubles, x.double(), y), largest_error(ours, plain, x, y)
     optimisers = {ours: adam(ours.parameters(), 1e-3), plain: torch.optim.Adam(plain.parameters())}
     seconds = {ours: [], plain: []}
     for _ in range(repeats):
@@ -104,7 +106,7 @@ def main():
         ours, plain, error = compare(architecture, clock)
         print(
             f"{name:15} rotorkit {1e3 * ours:6.1f} ms   plain PyTorch {1e3 * plain:6.1f} ms   "
-            f"{plain / ours:.2f} times   error {error:.0e}"
+            f"{plain / ours:.2f} times   error {error[1]:.0e} (float64 {error[0]:.0e})"
         )
 
 

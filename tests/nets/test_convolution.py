@@ -3,8 +3,9 @@ import pytest
 import torch
 from torch.nn import functional
 
-from rotorkit.nets.architecture import PRESETS
+from rotorkit.nets.architecture import PRESETS, ConvBlock
 from rotorkit.nets.convolution import Convolution, convolve_direct, convolve_plain, convolve_tiled
+from rotorkit.nets.encoder1d import Block
 from rotorkit.nets.tiling import Geometry, Tiling, plan
 
 
@@ -62,3 +63,14 @@ def test_long_kernels_are_tiled_and_short_ones_are_not():
 
 def test_taps_that_only_meet_padding_are_skipped():
     assert Geometry(8, 91, 5).live_taps == range(39, 52)
+
+
+@pytest.mark.parametrize("pool", [1, 3])
+def test_a_block_equals_the_stock_layers(pool):
+    torch.manual_seed(0)
+    block = Block(16, ConvBlock(24, 40, 2, pool)).double()
+    x = torch.randn(4, 100, 16, dtype=torch.float64, requires_grad=True)
+    weight, bias = block.convolution.parameters()
+    stock = block.norm(reference(x, weight, bias, 2).transpose(1, 2)).relu()
+    expected = functional.max_pool1d(stock, pool).transpose(1, 2)
+    assert_same_with_gradients(block(x), expected, [x, weight, *block.norm.parameters()], 1e-10)

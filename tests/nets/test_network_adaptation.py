@@ -171,3 +171,8 @@ def test_the_distances_match_their_definitions():
     typical = euclidean_distances(both, squared=True).mean()
     kernel = sum(rbf_kernel(both, gamma=1 / (typical * width)) for width in mmd.WIDTHS)
     assert float(mmd.squared_mmd(*tensors)) == pytest.approx(signs @ kernel @ signs)
+
+
+def test_an_adapted_model_can_be_adapted_again(fitted):
+    again = adapt(adapt(fitted, POOL), tones([32] * 4, 3, 1 / GAIN), mmd)
+    assert accuracy(again, tones([32] * 4, 4, 1 / GAIN)) > 0.9

@@ -6,6 +6,7 @@
 4. Choose a checkpoint without labels, and keep the source model if that one has collapsed.
 """
 
+import copy
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from math import ceil
@@ -23,13 +24,14 @@ from rotorkit.nets.batches import balancing_weights
 from rotorkit.nets.checkpoints import collapse, most_agreed
 from rotorkit.nets.network import (
     as_input,
+    measure_norms,
     outputs,
     probabilities,
     restore,
     seeded,
     to_arrays,
 )
-from rotorkit.nets.pairs import BATCH_SIZE, Domains, Pair
+from rotorkit.nets.pairs import BATCH_SIZE, Domains, Pair, norm_batches
 from rotorkit.nets.pool import Pool, first_guess, follow_labelled, working_rows
 from rotorkit.nets.trainer import FEWEST_STEPS, Curves, adam, descend, run_epochs
 
@@ -56,16 +58,20 @@ def adapt_network(
     If ``tied``, both domains share the weights, and these also learn from the source's labels.
     Otherwise only the target's encoder learns.
     """
-    settings = {name: value for name, value in fitted.settings.items() if name != "kept_source"}
+    settings = fitted.settings | {"adapted": True}
+    settings.pop("kept_source", None)
     with seeded(options.seed) as rng:
         source, pool = _source_rows(options, rng), Pool.gather(target, options, rng)
-        original, network = restore(fitted, options.device), restore(fitted, options.device)
+        original = restore(fitted, options.device)
+        if fitted.settings.get("adapted"):  # its statistics are those of an earlier target
+            measure_norms(original, norm_batches(source.inputs.x, balancing_weights(source.y), rng))
+        network = copy.deepcopy(original)
         guessed = np.zeros(len(pool.x), int)
         if options.balance != "none":
             guessed, narrow = first_guess(original, source, pool)
             if narrow and len(pool.taught):
                 follow_labelled(network, source, pool)
-                return replace(fitted, settings=settings, arrays=to_arrays(network))
+                return replace(fitted, settings=settings, arrays=fitted.arrays | to_arrays(network))
             if narrow:
                 remedy = "if you know some of their classes, give those as --labelled"
                 return _kept(fitted, f"{narrow}, so aligning would do harm ({remedy})")
@@ -83,7 +89,9 @@ def adapt_network(
     curves = fitted.curves | curves
     if reason := collapse(before, probability) or collapse(states[0][0], probability):
         return _kept(replace(fitted, curves=curves), reason)
-    return Fitted(fitted.learner, settings | {"chosen_epoch": epoch}, arrays, curves)
+    return Fitted(
+        fitted.learner, settings | {"chosen_epoch": epoch}, fitted.arrays | arrays, curves
+    )
 
 
 def _kept(fitted: Fitted, reason: str) -> Fitted:

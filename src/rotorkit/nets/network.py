@@ -62,7 +62,7 @@ def outputs(module: nn.Module, x: Rows) -> Tensor:
     return torch.cat([module(part) for part in parts])
 
 
-def probabilities(network: Network, x: Rows) -> np.ndarray:
+def probabilities(network: nn.Module, x: Rows) -> np.ndarray:
     """Class probabilities (rows, classes)."""
     return outputs(network, x).double().softmax(dim=1).cpu().numpy()
 

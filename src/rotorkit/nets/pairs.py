@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from rotorkit.data.rows import Rows
 from rotorkit.learn.oversample import Mixtures, plan_mixtures
 from rotorkit.nets.batches import balancing_weights, draw_batches, draw_rows
 from rotorkit.nets.network import Network, as_input, embeddings, measure_norms
@@ -23,6 +24,11 @@ class Pair:
     source: Tensor
     classes: Tensor
     target: Tensor
+
+
+def norm_batches(x: Rows, weights: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    """Enough batches, drawn by ``weights``, to measure batch norm's statistics."""
+    return (x[rows] for rows in draw_rows(weights, NORM_ROWS, rng).reshape(-1, NORM_BATCH))
 
 
 def as_they_are(rows: int) -> Mixtures:
@@ -77,8 +83,7 @@ class Domains:
             "auto": matched_weights(self.y, guessed)[1],
             "smote": balancing_weights(guessed),
         }[balance]
-        rows = draw_rows(weights, NORM_ROWS, rng).reshape(-1, NORM_BATCH)
-        measure_norms(self.target, (self.target_x[batch] for batch in rows))
+        measure_norms(self.target, norm_batches(self.target_x, weights, rng))
 
     def pairs(self, guessed: np.ndarray, balance: str, rng: np.random.Generator) -> Iterator[Pair]:
         """Endless batches, balanced by the target's pseudo-labels ``guessed``."""

@@ -72,9 +72,9 @@ def first_guess(network: Network, source: Labelled, pool: Pool) -> tuple[np.ndar
     guessed = pool.pseudo_labels(probabilities(corrected, pool.x))
     seen, classes = effective_classes(guessed), len(np.unique(source.y))
     spread = relative_spread(
-        by_recording(ours[:, 1], source.inputs.take),
+        by_recording(ours.reshape(len(ours), -1), source.inputs.take),
         source.y,
-        by_recording(theirs[:, 1], pool.take),
+        by_recording(theirs.reshape(len(theirs), -1), pool.take),
     )
     if seen <= FEWEST_CLASSES * classes + 1e-9:
         return guessed, f"the target seems to hold about {seen:.0f} of the {classes} classes"

@@ -14,42 +14,45 @@ from rotorkit.nets.network import Network, as_input, norm_layers, outputs
 #: The result of `row_moments`, and a weight for each row.
 Weighted = tuple[np.ndarray, np.ndarray]
 
+QUIETEST = 1e-6  # of a filter's usual variance; keeps the logarithm of a silent one finite
 
-def entry_norms(encoder: nn.Module) -> list[nn.BatchNorm1d | nn.BatchNorm2d]:
-    """The batch norms that the input reaches first: one, and the ``level_norm`` if there is one."""
+
+def entry_norm(encoder: nn.Module) -> nn.BatchNorm1d | nn.BatchNorm2d:
+    """The batch norm that amplitude reaches first.
+
+    An encoder that takes the level out of its input marks where it returns by ``affine=False``.
+    """
     layers = norm_layers(encoder)
-    return [layers[0], *(n for n in layers[1:] if n is getattr(encoder, "level_norm", None))]
+    return next((layer for layer in layers if not layer.affine), layers[0])
 
 
 def row_moments(encoder: nn.Module, x: Rows) -> np.ndarray:
-    """Each row's mean and log standard deviation at the entry norms, as (rows, 2, filters)."""
-    found: dict[nn.Module, list[Tensor]] = {layer: [] for layer in entry_norms(encoder)}
+    """Each row's mean and log standard deviation at the entry norm, as (rows, 2, filters)."""
+    found: list[Tensor] = []
     sizes: list[int] = []
 
     def measure(layer: nn.Module, arguments: tuple[Tensor]) -> None:
         cells = arguments[0].movedim(1, -1)
         cells = cells.reshape(sizes[-1], -1, cells.shape[-1])
         mean = cells.mean(dim=1, keepdim=True)
-        variance = (cells - mean).square_().mean(dim=1)
-        found[layer].append(torch.stack([mean[:, 0], (variance + 1e-12).log() / 2], dim=1))
+        floor = QUIETEST * layer.get_buffer("running_var") + 1e-20
+        variance = (cells - mean).square_().mean(dim=1) + floor
+        found.append(torch.stack([mean[:, 0], variance.log() / 2], dim=1))
 
-    hooks = [layer.register_forward_pre_hook(measure) for layer in found]
-    hooks.append(encoder.register_forward_pre_hook(lambda _, given: sizes.append(len(given[0]))))
-    outputs(encoder, x)
-    for hook in hooks:
-        hook.remove()
-    return torch.cat([torch.cat(parts) for parts in found.values()], dim=2).cpu().numpy()
+    with (
+        encoder.register_forward_pre_hook(lambda _, given: sizes.append(len(given[0]))),
+        entry_norm(encoder).register_forward_pre_hook(measure),
+    ):
+        outputs(encoder, x)
+    return torch.cat(found).cpu().numpy()
 
 
 def correct_shift(network: Network, source: Weighted, target: Weighted) -> None:
-    """Change the entry norms so that the target's mean moments pass as the source's did."""
+    """Change the entry norm so that the target's mean moments pass as the source's did."""
     (source_mean, source_log), (target_mean, target_log) = (
         as_input(np.average(moments, axis=0, weights=weights), network)
         for moments, weights in (source, target)
     )
-    gain, start = (target_log - source_log).exp(), 0
-    for norm in entry_norms(network.encoder):
-        own = slice(start, start := start + norm.num_features)
-        assert norm.running_mean is not None and norm.running_var is not None
-        norm.running_mean = target_mean[own] + (norm.running_mean - source_mean[own]) * gain[own]
-        norm.running_var = norm.running_var * gain[own] ** 2
+    norm, gain = entry_norm(network.encoder), (target_log - source_log).exp()
+    norm.get_buffer("running_mean").sub_(source_mean).mul_(gain).add_(target_mean)
+    norm.get_buffer("running_var").mul_(gain**2)
