@@ -143,3 +143,11 @@ def test_imagenet_weights_come_from_a_file_and_must_not_change(tmp_path, monkeyp
         imagenet.trunk.cache_clear()
         with pytest.raises(RotorkitError, match=words):
             rotorkit.evaluate(model, machine(seed=1))
+
+
+def test_a_classifier_refuses_less_bandwidth_than_it_was_trained_on(network):
+    slow = machine(width=1, takes=1, rate_hz=300)
+    embedded = rotorkit.pretrain(rotorkit.embed("builtin", machine(width=1)), model="nb")
+    for model in (network, embedded):
+        with pytest.raises(RotorkitError, match="up to 150 Hz"):
+            rotorkit.evaluate(model, slow)

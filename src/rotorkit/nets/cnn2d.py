@@ -30,7 +30,7 @@ from rotorkit.nets.trainer import Schedule, train_classifier
 BATCH_SIZE = 32
 LEARNING_RATE = 2e-3
 DROPOUT = 0.3
-FEWEST_GROUPS_TO_SPLIT = 40  # in every class
+FEWEST_GROUPS_TO_SPLIT = 30  # in every class
 _FRONT = "encoder.front."
 _PICTURES = 30_000  # the default training sees about so many, within these epochs:
 _FEWEST_EPOCHS, _MOST_EPOCHS = 3, 30

@@ -44,7 +44,7 @@ def augment(
     """
     if rows.kind not in ("recordings", "windows"):
         raise RotorkitError(f"{rows.where}: holds {rows.kind}; augment the recordings or windows")
-    ratios_db = _ratios_db(snr)
+    ratios_db: list[float] = _ratios_db(snr)
     if virtual_sensors < 0 or not (ratios_db or virtual_sensors):
         raise UsageError("give --snr, or --virtual-sensors with a count of 1 or more")
     if pair and not virtual_sensors:

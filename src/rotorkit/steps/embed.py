@@ -25,7 +25,7 @@ BUILTIN = "builtin"
 BUILTIN_FILE = Path(__file__).parents[1] / "nets" / "builtin.h5"
 IMAGENET = ("googlenet", "vgg16", "resnet18", "alexnet", "squeezenet")
 
-_CUTTING = ("revs", "overlap")
+_CUTTING = ("revs", "overlap", "bandwidth_hz")
 
 
 def embed(
@@ -102,8 +102,9 @@ def _inputs(model: Model, rows: AnyRows, overlap: float | None) -> Samples:
         return replay_recipe(rows, model.recipe, channels)
     rows = rows.with_channels(channels)
     if isinstance(rows, Recordings):
-        changed = {} if overlap is None else {"overlap": overlap}
-        return scalogram.replay(rows, Step(last.name, last.parameters | changed))
+        overlap = last.parameters["overlap"] if overlap is None else overlap
+        cutting = scalogram.cutting(rows, last.parameters["revs"], overlap)
+        return scalogram.replay(rows, Step(last.name, last.parameters | cutting))
     if rows.kind == "windows":
         return scalogram.replay(rows, _picture(last))
     if _picture(rows.recipe[-1]) != _picture(last):

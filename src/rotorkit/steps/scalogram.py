@@ -17,7 +17,7 @@ from rotorkit.dsp import scalogram as transform
 from rotorkit.dsp import wavelets
 from rotorkit.errors import RotorkitError, UsageError
 from rotorkit.steps.checks import AnyRows, model_channels, need_finite, need_speed, refuse
-from rotorkit.steps.segment import lowest_rate, segment
+from rotorkit.steps.segment import lowest_rate, need_bandwidth, segment
 from rotorkit.steps.windows import DEFAULT_REVOLUTIONS, cut, revolution_samples, same_rate
 
 REVOLUTIONS = 8.0
@@ -69,7 +69,7 @@ def scalogram(
     settings = {"wavelet": wavelet, "voices": voices, "width": _width(width), "axis": axis}
     settings |= {"lowest": lowest, "highest": highest}
     if isinstance(rows, Recordings) and axis == "order":
-        settings |= {"revs": revs or REVOLUTIONS, "overlap": overlap}
+        settings |= cutting(rows, revs or REVOLUTIONS, overlap)
     elif isinstance(rows, Recordings):
         rows = segment(rows, overlap=overlap, resample=lowest_rate(rows))
     done = replay(rows, Step("scalogram", settings))
@@ -83,6 +83,12 @@ def scalogram(
 def for_networks(rows: AnyRows) -> Samples:
     """The default input of ``cnn2d``."""
     return scalogram(rows, axis="order")
+
+
+def cutting(recordings: Recordings, revs: float, overlap: float) -> dict[str, float]:
+    """The settings of a step that cuts recordings itself. A replay needs their bandwidth."""
+    bandwidth_hz = float(recordings.meta["bandwidth_hz"].min())
+    return {"revs": revs, "overlap": overlap, "bandwidth_hz": bandwidth_hz}
 
 
 def _check_options(voices: int, axis: str, sizes: dict[str, float | None], overlap: float) -> None:
@@ -110,6 +116,7 @@ def replay(rows: AnyRows, step: Step) -> Samples:
     model_channels(rows)
     rows = rows.with_channels(tuple(c for c in rows.channels if c.role == VIBRATION))
     need_finite(rows)
+    need_bandwidth(rows, step)
     by_order = settings["axis"] == "order"
     if by_order:
         need_speed(rows)
