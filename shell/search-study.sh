@@ -3,7 +3,7 @@
 #
 #   shell/search-study.sh FOLDER [RECORDINGS.h5 TEST_RPM]
 #
-# Each search tries the same number of candidates, none dearer to train than cnn1d. Its best
+# Each search tries the same number of candidates, none estimated dearer than cnn1d. Its best
 # network is trained on the rows below TEST_RPM and scored, unadapted, on the rest, which no search
 # saw. Without a file this uses adi-cbm under ROTORKIT_DATA, or else the simulated rig.
 # Run it again to resume. SEEDS, POPULATION, GENERATIONS, EPOCHS and JOBS change its size.
@@ -14,7 +14,7 @@ if [[ $# != 1 && $# != 3 ]]; then
     exit 2
 fi
 work=$1 rig=${2:-$1/rig.h5} test_rpm=${3:-2000}
-read -ra seeds <<<"${SEEDS:-0 1 2}"
+read -ra seeds <<<"${SEEDS:-0 1}"
 generations=${GENERATIONS:-5}
 mkdir -p "$work"
 

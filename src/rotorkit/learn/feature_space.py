@@ -91,6 +91,11 @@ def fit_range(z: np.ndarray, y: np.ndarray) -> dict[str, np.ndarray]:
     return {"centres": centres, "reach": np.array([max(_NOVELTY_MARGIN * farthest, 1.0)])}
 
 
+def novelty(z: np.ndarray, arrays: Arrays) -> np.ndarray:
+    """How far standardised rows lie from the range in ``arrays``: above 1 is outside it."""
+    return _remoteness(z, arrays["centres"]) / arrays["reach"][0]
+
+
 def scores(
     x: Rows, arrays: Arrays, classes: int, probability: Callable[[np.ndarray], np.ndarray]
 ) -> Scores:
@@ -104,7 +109,7 @@ def scores(
         z = standardise(block, arrays)
         out = np.zeros((len(z), classes + 1))
         out[:, arrays["present"]] = probability(z)
-        out[:, -1] = _remoteness(z, arrays["centres"]) / arrays["reach"][0]
+        out[:, -1] = novelty(z, arrays)
         return out
 
     both = np.asarray(map_rows(score_block, x, (classes + 1,), np.float64))
