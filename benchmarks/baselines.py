@@ -27,7 +27,7 @@ def seconds(work, repeats=1):
 
 
 def search():
-    rig = rotorkit.simulate("healthy", "crack", rpm=[1500, 1750], takes=4, seconds=1)
+    rig = rotorkit.simulate("healthy", "crack", rpm=[1500, 1750], takes=4, seconds=0.6)
     windows = rotorkit.segment(rig, samples=2000).in_memory()
     settings = {"population": 8, "generations": 1, "max_cost": 1.2}
     one, two = (
