@@ -9,7 +9,32 @@ from typing import TYPE_CHECKING, Any
 from rotorkit.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from rotorkit.api import *  # noqa: F403
+    from rotorkit.errors import RotorkitError as RotorkitError
+    from rotorkit.io.store import load as load
+    from rotorkit.io.writer import save as save
+    from rotorkit.steps.acquire import acquire as acquire
+    from rotorkit.steps.adapt import adapt as adapt
+    from rotorkit.steps.augment import augment as augment
+    from rotorkit.steps.embed import embed as embed
+    from rotorkit.steps.evaluate import evaluate as evaluate
+    from rotorkit.steps.export import export as export
+    from rotorkit.steps.features import features as features
+    from rotorkit.steps.ga_search import ga_search as ga_search
+    from rotorkit.steps.importing import from_array as from_array
+    from rotorkit.steps.importing import import_files as import_files
+    from rotorkit.steps.importing import stream_files as stream_files
+    from rotorkit.steps.info import info as info
+    from rotorkit.steps.plot import plot as plot
+    from rotorkit.steps.predict import predict as predict
+    from rotorkit.steps.pretrain import pretrain as pretrain
+    from rotorkit.steps.report import make_report as make_report
+    from rotorkit.steps.scalogram import scalogram as scalogram
+    from rotorkit.steps.segment import segment as segment
+    from rotorkit.steps.select import select as select
+    from rotorkit.steps.simulate import simulate as simulate
+    from rotorkit.steps.simulate import stream_simulations as stream_simulations
+    from rotorkit.steps.smote import smote as smote
+    from rotorkit.steps.split import split as split
 
 _MODULES = {
     "acquire": "steps.acquire",

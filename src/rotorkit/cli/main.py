@@ -1,8 +1,6 @@
 """The ``rotorkit`` program: the table of commands, and the one error handler."""
 
 import logging
-import os
-import signal
 import sys
 from collections.abc import Iterable, Sequence
 from importlib import import_module
@@ -10,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from rotorkit.cli import process
 from rotorkit.errors import RotorkitError, UsageError
 from rotorkit.feedback import logger
 from rotorkit.version import __version__
@@ -32,6 +31,7 @@ STAGES = {
 }
 COMMANDS = {name: stage for stage, names in STAGES.items() for name in names}
 _MODULES = {"import": "import_", "ga-search": "ga_search"}
+_INTERRUPTED = 130
 
 
 def _show_version(wanted: bool) -> None:
@@ -70,6 +70,18 @@ def build(names: Iterable[str] = COMMANDS) -> typer.Typer:
     return app
 
 
+def _invoke(app: typer.Typer, arguments: Sequence[str]) -> int:
+    code = 0
+    try:
+        app(list(arguments), prog_name="rotorkit")
+    except SystemExit as done:
+        code = int(done.code or 0)
+    if code == _INTERRUPTED:
+        raise KeyboardInterrupt
+    sys.stdout.flush()  # so that a full disk fails the command
+    return code
+
+
 def run(arguments: Sequence[str]) -> int:
     """Run one command line and return its exit code."""
     chosen = [name for name in arguments[:1] if name in COMMANDS]  # load no other command
@@ -78,9 +90,12 @@ def run(arguments: Sequence[str]) -> int:
     handler.setFormatter(logging.Formatter(f"{prefix}: %(message)s"))
     logger.addHandler(handler)
     try:
-        build(chosen or COMMANDS)(list(arguments), prog_name="rotorkit")
-    except SystemExit as done:
-        return int(done.code or 0)
+        return _invoke(build(chosen or COMMANDS), arguments)
+    except KeyboardInterrupt:
+        logger.error("interrupted")
+        return _INTERRUPTED
+    except BrokenPipeError:  # the reader has had enough, as `head` does
+        return 1
     except RotorkitError as error:
         logger.error("error: %s", error)
         return 2 if isinstance(error, UsageError) else 1
@@ -92,11 +107,8 @@ def run(arguments: Sequence[str]) -> int:
         return 1
     finally:
         logger.removeHandler(handler)
-    return 0
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as on Ctrl-C
-    # Blocks run on threads of our own, so BLAS threads would only compete with them.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.exit(run(sys.argv[1:]))
+    with process.prepared():
+        sys.exit(run(sys.argv[1:]))

@@ -3,8 +3,10 @@
 ``--help`` imports every command's module, so they import NumPy and the steps inside ``command``.
 """
 
+import os
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -64,16 +66,24 @@ def read_rows(path: Path) -> Any:
 
 
 def check_output(output: Path | None, inputs: Iterable[Path | None] = ()) -> None:
-    """Refuse, before any work, an output that is the terminal or one of the inputs."""
+    """Refuse, before any work, an output that is the terminal, unwritable or one of the inputs."""
     if output is None or output == STDIO:
         if sys.stdout.isatty():
             raise UsageError("the output is binary; name a file with -o, or pipe it onward")
         return
-    if not output.absolute().parent.is_dir():
-        raise RotorkitError(f"{output}: its folder does not exist; create it first")
-    for path in inputs:
-        if path and path != STDIO and output.exists() and path.exists() and output.samefile(path):
-            raise RotorkitError(f"{output}: is also an input; choose another name for the output")
+    from rotorkit.io.atomic import check_writable
+
+    check_writable(output)
+    if output.exists() and any(_is_same(output, path) for path in inputs if path):
+        raise RotorkitError(f"{output}: is also an input; choose another name for the output")
+
+
+def _is_same(output: Path, source: Path) -> bool:
+    """Standard input may be a file too, as in ``< rig.h5``."""
+    with suppress(OSError):
+        found = os.fstat(sys.stdin.fileno()) if source == STDIO else source.stat()
+        return os.path.samestat(output.stat(), found)
+    return False
 
 
 def write(item: "Savable", output: Path | None) -> None:

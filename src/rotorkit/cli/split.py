@@ -27,7 +27,7 @@ def command(
 
     Example: `rotorkit split rig.h5 --train train.h5 --test test.h5 --fraction 0.3`
     """
-    from rotorkit.io.atomic import replacing
+    from rotorkit.io.atomic import replacing_all
     from rotorkit.io.writer import write
     from rotorkit.steps.split import split
 
@@ -36,7 +36,6 @@ def command(
     for output in (train, test):
         check_output(output, [file])
     sides = split(read_rows(file), fraction=fraction, by=by, gap_seconds=gap, seed=seed)
-    with replacing(train) as first:  # neither file is replaced until both are written
-        write(sides[0], first)
-        with replacing(test) as second:
-            write(sides[1], second)
+    with replacing_all([train, test]) as parts:
+        for side, part in zip(sides, parts, strict=True):
+            write(side, part)

@@ -1,49 +1,93 @@
 """Write beside the destination, then rename, so that a half-written file never has its name."""
 
-import glob
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import shutil
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from rotorkit.errors import RotorkitError
+from rotorkit.io.interrupts import uninterrupted
+
+_MARK = ".rotorkit-"
 
 
-def _sweep(destination: Path) -> None:
-    """Remove what killed writers of ``destination`` left. A live writer holds its lock."""
-    for lock in destination.parent.glob(f".{glob.escape(destination.name)}.*.part.lock"):
-        with suppress(Timeout, OSError), FileLock(lock, blocking=False):
-            lock.with_suffix("").unlink(missing_ok=True)
-            lock.unlink(missing_ok=True)
+def check_writable(destination: str | os.PathLike[str]) -> None:
+    """Refuse a path that could not be written, so that no work is spent on it."""
+    target = Path(os.path.realpath(destination))
+    if target.exists() and not target.is_file():
+        raise RotorkitError(f"{destination}: is not a regular file; name a file to write")
+    if not target.parent.is_dir():
+        raise RotorkitError(f"{destination}: its folder does not exist; create it first")
+    if not os.access(target.parent, os.W_OK):
+        raise RotorkitError(f"{destination}: its folder is read-only; choose another folder")
+    if target.exists() and not os.access(target, os.W_OK):
+        raise RotorkitError(f"{destination}: is read-only; choose another name, or delete it first")
+
+
+@contextmanager
+def workplace(beside: Path, mode: int = 0o777) -> Iterator[Path]:
+    """A hidden folder that goes with the block or, after a kill, with the next for this path.
+
+    A live process holds a lock beside its folder, which tells it from an abandoned one.
+    """
+    from filelock import FileLock, Timeout
+
+    stem = f"{_MARK}{zlib.crc32(os.fsencode(beside.name)):08x}"  # the name itself may be too long
+    for left in beside.parent.glob(f"{stem}-????????"):
+        with suppress(Timeout, OSError):
+            with FileLock(f"{left}.lock", blocking=False):
+                pass
+            _remove(left)
+    folder = beside.with_name(f"{stem}-{os.urandom(4).hex()}")
+    try:
+        with FileLock(f"{folder}.lock"):
+            folder.mkdir(mode)
+            yield folder
+    finally:
+        _remove(folder)
+
+
+@uninterrupted()
+def _remove(folder: Path) -> None:
+    with suppress(OSError):
+        Path(f"{folder}.lock").unlink()
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def replacing_all(destinations: Sequence[str | os.PathLike[str]]) -> Iterator[list[Path]]:
+    """Yield a temporary path for each destination. None is replaced until all are written."""
+    for destination in destinations:
+        check_writable(destination)
+    targets = [Path(os.path.realpath(destination)) for destination in destinations]
+    try:
+        with ExitStack() as stack:
+            firsts = {target.parent: target for target in reversed(targets)}
+            folders = {parent: stack.enter_context(workplace(t)) for parent, t in firsts.items()}
+            parts = [folders[target.parent] / f"{i}.part" for i, target in enumerate(targets)]
+            yield parts
+            for part, target in zip(parts, targets, strict=True):
+                with part.open("rb+") as written:
+                    os.fsync(written.fileno())
+                with suppress(OSError):  # a private file stays private
+                    shutil.copymode(target, part)
+            with uninterrupted():
+                for part, target in zip(parts, targets, strict=True):
+                    part.replace(target)
+    except OSError as error:
+        if error.filename and _MARK not in str(error.filename):
+            raise  # about some other file
+        cause = os.strerror(error.errno) if error.errno else error
+        named = ", ".join(map(str, destinations[:2])) + ", ..." * (len(destinations) > 2)
+        raise RotorkitError(
+            f"{named}: cannot be written ({cause}); free some space or choose another folder"
+        ) from error
 
 
 @contextmanager
 def replacing(destination: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a temporary path that replaces ``destination`` if the block ends without an error."""
-    target = Path(destination).resolve()
-    if target.exists() and not target.is_file():
-        raise RotorkitError(f"{destination}: is not a regular file; name a file to write")
-    if not target.parent.is_dir():
-        raise RotorkitError(f"{destination}: its folder does not exist; create it first")
-    part = target.with_name(f".{target.name}.{os.urandom(4).hex()}.part")
-    lock = Path(f"{part}.lock")
-    try:
-        _sweep(target)
-        with FileLock(lock):
-            yield part
-            with part.open("rb+") as written:
-                os.fsync(written.fileno())
-            part.replace(target)
-    except OSError as error:
-        if error.filename and not str(error.filename).startswith(str(part)):
-            raise  # about some other file
-        cause = os.strerror(error.errno) if error.errno else error
-        raise RotorkitError(
-            f"{destination}: cannot be written ({cause}); free some space or choose another folder"
-        ) from error
-    finally:
-        for leftover in (part, lock):
-            with suppress(OSError):
-                leftover.unlink()
+    with replacing_all([destination]) as (part,):
+        yield part

@@ -1,15 +1,33 @@
 """Keep computed rows, so that work which passes over them many times computes them once."""
 
+import errno
 import math
 import tempfile
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
 from threading import Lock
 
 import numpy as np
 
 from rotorkit.data.rows import LazyRows, Rows, blocks
+from rotorkit.errors import RotorkitError
 
 MOST_BYTES_IN_MEMORY = 256 << 20
+
+
+@contextmanager
+def needing_temporary_space() -> Iterator[None]:
+    """Name the temporary folder if it fills, since that is seldom the output's disk."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
+            raise
+        raise RotorkitError(
+            f"{tempfile.gettempdir()}: the temporary folder cannot be written ({error.strerror}); "
+            "free some space, or set TMPDIR to another folder"
+        ) from error
 
 
 def kept(rows: Rows) -> Rows:
@@ -18,8 +36,10 @@ def kept(rows: Rows) -> Rows:
     if isinstance(rows, np.ndarray) or len(rows) * row_bytes <= MOST_BYTES_IN_MEMORY:
         return np.asarray(rows)
     file, lock = tempfile.TemporaryFile(), Lock()  # noqa: SIM115 - closed with the rows
-    for block in blocks(rows):
-        file.write(np.ascontiguousarray(block, rows.dtype).data)
+    with needing_temporary_space():
+        for block in blocks(rows):
+            file.write(np.ascontiguousarray(block, rows.dtype).data)
+        file.flush()
 
     def read(positions: np.ndarray) -> np.ndarray:
         out = np.empty((len(positions), *rows.shape[1:]), rows.dtype)

@@ -5,8 +5,9 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
 
@@ -20,6 +21,7 @@ from rotorkit.data.samples import SAMPLE_KINDS, Samples
 from rotorkit.data.table import Table
 from rotorkit.errors import RotorkitError
 from rotorkit.io import layout
+from rotorkit.io.scratch import needing_temporary_space
 
 FORMAT = "rotorkit"
 FORMAT_VERSION = 1
@@ -57,7 +59,7 @@ def load(source: str | os.PathLike[str] | IO[bytes], *kinds: str) -> Any:
         kind = file.attrs["kind"]
         if kinds and kind not in kinds:
             raise RotorkitError(f"{name}: is a {kind} file; give a {' or '.join(kinds)} file here")
-        _check_self_contained(file, name, handle.size)
+        _check_self_contained(handle)
         history = tuple(map(dict, layout.read_json(file, "history")))
         return replace(_read(handle, file, kind), history=history, path=name)
 
@@ -71,6 +73,7 @@ class _Handle:
             place = _seekable(source)
         except OSError as error:
             raise RotorkitError(f"{name}: cannot be read ({error.strerror})") from error
+        self._place = place
         if isinstance(place, Path):
             self.size, signed = place.stat().st_size, has_signature(place)
         else:
@@ -92,6 +95,17 @@ class _Handle:
         cause = "truncated" if "truncated" in str(error) else f"damaged ({error})"
         return RotorkitError(f"{self.name}: is {cause}; make or copy it again")
 
+    def declared_bytes(self, dataset: h5py.Dataset) -> int:
+        """The size of a dataset. HDF5 allocates what each string declares before it checks it."""
+        offset = dataset.id.get_offset() if dataset.dtype == object else None
+        if offset is None or dataset.nbytes > self.size:
+            return int(dataset.nbytes)
+        with ExitStack() as stack:
+            place = self._place
+            stream = stack.enter_context(place.open("rb")) if isinstance(place, Path) else place
+            stream.seek(offset)
+            return int(np.frombuffer(stream.read(16 * dataset.size), "<u4")[::4].sum())
+
     @contextmanager
     def reading(self) -> Iterator[h5py.File]:
         try:
@@ -112,12 +126,15 @@ def _seekable(source: str | os.PathLike[str] | IO[bytes]) -> Path | IO[bytes]:
         with Path(source).open("rb") as stream:
             return Path(source) if Path(source).is_file() else _seekable(stream)
     spool = tempfile.TemporaryFile()  # noqa: SIM115 - the handle closes it
-    shutil.copyfileobj(source, spool, 1 << 20)
+    with needing_temporary_space():
+        shutil.copyfileobj(source, spool, 1 << 20)
+        spool.flush()
     return spool
 
 
-def _check_self_contained(file: h5py.File, name: str, size: int) -> None:
+def _check_self_contained(handle: _Handle) -> None:
     """Refuse a file that points outside itself, or declares more data than it can hold."""
+    file, name, size = handle.file, handle.name, handle.size
     links: list[tuple[bytes, int]] = []
     file.id.links.visit(lambda link, info: links.append((link, info.type)), info=True)
     for link, link_type in links:
@@ -128,9 +145,10 @@ def _check_self_contained(file: h5py.File, name: str, size: int) -> None:
                 f"{name}: /{link.decode()} is a link, or data kept in another file; "
                 "only self-contained files are read"
             )
-        if is_data and item.nbytes > size * (_BEST_COMPRESSION if item.compression else 1):
+        declared = handle.declared_bytes(item) if is_data else 0
+        if declared > size and (not item.compression or declared > size * _BEST_COMPRESSION):
             raise RotorkitError(
-                f"{name}: /{link.decode()} declares {item.nbytes:,} bytes in a file of {size:,}; "
+                f"{name}: /{link.decode()} declares {declared:,} bytes in a file of {size:,}; "
                 "it is damaged, so make or copy it again"
             )
 
@@ -167,12 +185,16 @@ def _read_recordings(handle: _Handle, file: h5py.File) -> Recordings:
     if len(signals) != len(meta):
         raise ValueError("signals and metadata differ in number")
 
+    @lru_cache(maxsize=8)  # opening a dataset costs as much as reading a megabyte of it
+    def dataset(row: int) -> h5py.Dataset:
+        signal = signals[str(row)]
+        if signal.shape != (len(channels), meta["samples"][row]):
+            raise ValueError(f"signal {row} and its metadata differ in shape")
+        return signal
+
     def read(row: int, start: int, stop: int) -> np.ndarray:
         with handle.reading():
-            signal = signals[str(row)]
-            if signal.shape != (len(channels), meta["samples"][row]):
-                raise ValueError(f"signal {row} and its metadata differ in shape")
-            return np.asarray(signal[:, start:stop], np.float32)
+            return np.asarray(dataset(row)[:, start:stop], np.float32)
 
     return Recordings(channels=channels, meta=meta, read=read)
 

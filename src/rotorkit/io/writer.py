@@ -6,15 +6,14 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import h5py
 import numpy as np
 
-from rotorkit.data.history import to_json
 from rotorkit.data.model import Model
 from rotorkit.data.recordings import Recordings, RecordingStream
 from rotorkit.data.rows import BLOCK_BYTES, block_count, blocks
@@ -24,10 +23,14 @@ from rotorkit.errors import RotorkitError
 from rotorkit.feedback import track
 from rotorkit.io import layout
 from rotorkit.io.atomic import replacing
+from rotorkit.io.interrupts import uninterrupted
+from rotorkit.io.scratch import needing_temporary_space
 from rotorkit.io.store import FORMAT, FORMAT_VERSION, Container
 
 Savable = Container | RecordingStream
 Reader = Callable[[int, int], np.ndarray]
+
+_HDF5_VERSIONS = ("v108", "v108")  # the oldest layout whose structure carries checksums
 
 
 def save(item: Savable, destination: str | os.PathLike[str] | IO[bytes]) -> None:
@@ -37,7 +40,8 @@ def save(item: Savable, destination: str | os.PathLike[str] | IO[bytes]) -> None
             write(item, part)
         return
     with tempfile.TemporaryFile(buffering=0) as spool:  # HDF5 needs to seek
-        _write(item, spool, Path(tempfile.gettempdir()))
+        with needing_temporary_space():
+            _write(item, spool, Path(tempfile.gettempdir()))
         spool.seek(0)
         shutil.copyfileobj(spool, destination, 1 << 20)
     destination.flush()
@@ -46,7 +50,7 @@ def save(item: Savable, destination: str | os.PathLike[str] | IO[bytes]) -> None
 def write(item: Savable, path: Path) -> None:
     """Write a container straight to ``path``, which should come from ``atomic.replacing``."""
     with path.open("w+b", buffering=0) as stream:
-        _write(item, stream, path.parent)
+        _write(item, stream, path.parent.parent)  # the folder that the user knows
 
 
 def _write(item: Savable, stream: IO[bytes], folder: Path) -> None:
@@ -57,12 +61,20 @@ def _write(item: Savable, stream: IO[bytes], folder: Path) -> None:
             "select fewer rows, or write to another disk"
         )
     guarded = _Guarded(stream)
-    with h5py.File(guarded, "w") as file:
-        file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION, kind=item.kind)
-        file.attrs["recipe"] = "[]"
-        for _ in _write_parts(file, item):
+    # HDF5 calls back into Python to write, and is left in pieces by an exception there. So every
+    # call to it is uninterrupted, and the work between the calls is not.
+    with ExitStack() as stack:
+        with uninterrupted():
+            file = h5py.File(guarded, "w", libver=_HDF5_VERSIONS)
+            stack.callback(uninterrupted()(file.close))
+            file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION, kind=item.kind)
+            file.attrs["recipe"] = "[]"
+        for store in _parts(file, item):
+            with uninterrupted():
+                store()
             guarded.check()
-        file.attrs["history"] = to_json(item.history)
+        with uninterrupted():
+            layout.write_json(file, "history", item.history)
     guarded.check()
 
 
@@ -100,18 +112,24 @@ def _data_bytes(item: Savable) -> int:
     return item.data_bytes if isinstance(item, RecordingStream) else 0
 
 
-def _write_parts(file: h5py.File, item: Savable) -> Iterator[None]:
-    """Write the container, pausing after each block."""
+def _parts(file: h5py.File, item: Savable) -> Iterator[Callable[[], object]]:
+    """Compute the container a block at a time, and yield the calls that store each piece."""
     if isinstance(item, Recordings | RecordingStream):
-        yield from _write_recordings(file, item)
+        yield from _recording_parts(file, item)
     elif isinstance(item, Samples):
-        yield from _write_samples(file, item)
+        yield from _sample_parts(file, item)
     elif isinstance(item, Model):
-        layout.write_model(file, item)
+        yield partial(layout.write_model, file, item)
     else:
-        file.attrs["content"] = to_json(item.content)
-        layout.write_arrays(file, "arrays", item.arrays)
-        layout.write_table(file, "seen", item.seen)
+        yield partial(layout.write_json, file, "content", item.content)
+        yield partial(layout.write_arrays, file, "arrays", item.arrays)
+        yield partial(layout.write_table, file, "seen", item.seen)
+
+
+def _fill(file: h5py.File, name: str, shape: tuple[int, ...], at: Any, block: np.ndarray) -> None:
+    """Write one block of a dataset, which the first block creates."""
+    dataset = file[name] if name in file else file.create_dataset(name, shape, block.dtype)
+    dataset[at] = block
 
 
 def _signals(item: Recordings | RecordingStream) -> Iterator[tuple[dict, Reader]]:
@@ -124,32 +142,32 @@ def _slice(signal: np.ndarray, start: int, stop: int) -> np.ndarray:
     return signal[:, start:stop]
 
 
-def _write_recordings(file: h5py.File, item: Recordings | RecordingStream) -> Iterator[None]:
-    group, rows = file.create_group("signals"), list[dict]()
-    width = len(item.channels)
+def _recording_parts(
+    file: h5py.File, item: Recordings | RecordingStream
+) -> Iterator[Callable[[], object]]:
+    rows, width = list[dict](), len(item.channels)
     step = 4 * BLOCK_BYTES // width
     count = len(item) if isinstance(item, Recordings) else item.count
     for meta, read in track(_signals(item), "recordings", count):
-        length = meta["samples"]
-        signal = group.create_dataset(str(len(rows)), (width, length), np.float32)
-        for start in range(0, length, step):
+        name, length = f"signals/{len(rows)}", meta["samples"]
+        for start in range(0, max(length, 1), step):
             stop = min(start + step, length)
-            signal[:, start:stop] = read(start, stop)
-            yield
+            block = np.asarray(read(start, stop), np.float32)
+            yield partial(_fill, file, name, (width, length), np.s_[:, start:stop], block)
         rows.append(meta)
     if not rows:
         raise RotorkitError("there are no recordings to write")
-    layout.write_channels(file, item.channels)
-    layout.write_table(file, "meta", Table.from_rows(rows))
+    yield partial(layout.write_channels, file, item.channels)
+    yield partial(layout.write_table, file, "meta", Table.from_rows(rows))
 
 
-def _write_samples(file: h5py.File, item: Samples) -> Iterator[None]:
-    x, filled = file.create_dataset("x", item.x.shape, item.x.dtype), 0
+def _sample_parts(file: h5py.File, item: Samples) -> Iterator[Callable[[], object]]:
+    yield partial(file.create_dataset, "x", item.x.shape, item.x.dtype)
+    filled = 0
     for block in track(blocks(item.x), item.kind, block_count(item.x)):
-        x[filled : filled + len(block)] = block
+        yield partial(_fill, file, "x", item.x.shape, np.s_[filled : filled + len(block)], block)
         filled += len(block)
-        yield
-    layout.write_channels(file, item.channels)
-    layout.write_recipe(file, item.recipe)
-    layout.write_table(file, "meta", item.meta)
-    layout.write_arrays(file, "axes", item.axes)
+    yield partial(layout.write_channels, file, item.channels)
+    yield partial(layout.write_recipe, file, item.recipe)
+    yield partial(layout.write_table, file, "meta", item.meta)
+    yield partial(layout.write_arrays, file, "axes", item.axes)

@@ -36,8 +36,8 @@ def intervals(
 ) -> dict[str, list[float] | None]:
     """95% intervals from resampling whole families of rows, since windows are not independent.
 
-    Resampling gives no width when every family is right, so an interval is at least as wide as the
-    rule of three allows: with n families and no error seen, the error rate may still be 3 / (n + 3).
+    Resampling gives no width when every family is right, so the rule of three sets a least width:
+    with n families and no error seen, the error rate may still be 3 / (n + 3).
     """
     count, classes = family.max() + 1, truth.max() + 1
     if count < 2:

@@ -21,6 +21,7 @@ from rotorkit.steps.segment import lowest_rate, segment
 WAVEFORM_SAMPLES = 2000
 UNKNOWN_LABEL = "unknown"
 
+_ODD_SCALE = 100
 _KINDS = {"waveform": "windows", "scalogram": "scalograms"}
 
 
@@ -33,6 +34,8 @@ def fit_for_training(rows: AnyRows, channels: Channels) -> AnyRows:
     """Refuse NaN, leave out dead sensors and stopped machines, and say if any row is clipped."""
     rows = with_flags_of(rows, channels)
     need_finite(rows)
+    if isinstance(rows, Recordings):
+        _note_odd_scales(rows.with_channels(channels))
     clipped = flagged(rows.meta, "clipped")
     if clipped.any():
         note(f"{rows.meta['source'][clipped][0]} is clipped ({clipped.sum()} rows in all)")
@@ -45,6 +48,21 @@ def fit_for_training(rows: AnyRows, channels: Channels) -> AnyRows:
     )
     note(f"left out {bad.sum()} unusable rows, such as {rows.meta['source'][bad][0]}")
     return rows.take(np.flatnonzero(~bad))
+
+
+def _note_odd_scales(recordings: Recordings) -> None:
+    """Point out a measured recording so much louder or quieter than usual that its unit is suspect."""
+    rows = np.flatnonzero((recordings.meta["simulated"] != 1) & ~unusable(recordings.meta))
+    level = np.array([recordings.signal(row, 0, 2048).std(axis=1).max() for row in rows])
+    if len(rows) < 2 or not level.all():
+        return
+    ratio = level / np.quantile(level, 0.5, method="lower")
+    odd = np.abs(np.log(ratio)).argmax()
+    if not 1 / _ODD_SCALE < ratio[odd] < _ODD_SCALE:
+        note(
+            f"{recordings.meta['source'][rows[odd]]} has {ratio[odd]:.3g} times the usual level; "
+            "check its unit and sensitivity"
+        )
 
 
 def usable(rows: AnyRows) -> AnyRows:

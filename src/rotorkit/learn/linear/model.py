@@ -9,9 +9,9 @@ from rotorkit.data.rows import LazyRows
 from rotorkit.data.table import members
 from rotorkit.learn.interface import Labelled, Scores, Training, Unlabelled
 from rotorkit.learn.linear.evidence import explain as explain
+from rotorkit.learn.linear.novelty import novelty
 from rotorkit.learn.linear.prototypes import (
     SEVERAL_MOUNTINGS,
-    USUAL_SPEED_STEP,
     Prototypes,
     remount_variance,
     speed_slope,
@@ -22,10 +22,6 @@ _VOTES = 10.0
 _SHARPNESS = np.geomspace(0.25, 16, 61)
 _USUAL_SHARPNESS = 2.0
 _SHARPNESS_PRIOR = 8.0
-_NOVEL_OVERALL = 1.6
-_NOVEL_SIGMAS = 3.0
-_SCATTER_MARGIN = 2.5  # some states scatter far more than the average
-_GUESS_DOUBT = 0.25
 _LEAST_REMOUNT = 0.15
 
 
@@ -43,6 +39,7 @@ def fit(data: Labelled, options: Training) -> Fitted:
         windows=found.windows,
         shares=np.eye(len(data.classes))[found.y],
         guessed=np.zeros(len(level), bool),
+        foreign=np.zeros(len(level), bool),
         variance=np.tile(stray + drift, (len(level), 1)),
         slope=slope,
         votes=_votes(space, replace(found, points=level)),
@@ -101,17 +98,6 @@ def _calibrate(model: Prototypes) -> np.ndarray:
     return np.array(min(_SHARPNESS, key=loss))
 
 
-def _novelty(model: Prototypes, gaps: np.ndarray, log_rpm: np.ndarray) -> np.ndarray:
-    """Above 1 if every prototype is too far: over all views together, or in any one of them."""
-    steps = np.abs(log_rpm[:, None] - model.log_rpm) / USUAL_SPEED_STEP
-    carried = np.minimum(steps, 4 * steps**2) + _GUESS_DOUBT * model.guessed
-    usual = _SCATTER_MARGIN * model.scatter + model.remount + carried[..., None] * model.change
-    ratio = gaps / usual
-    limit = (1 + _NOVEL_SIGMAS / np.sqrt(np.minimum(model.space.sizes, 12))) ** 2
-    worst = np.maximum(ratio @ model.breadth / _NOVEL_OVERALL, (ratio / limit).max(axis=-1))
-    return np.where(model.in_reach(log_rpm, measured=True), worst, np.inf).min(axis=1)
-
-
 def score(fitted: Fitted, inputs: Unlabelled) -> Scores:
     model, speed = Prototypes.from_fitted(fitted), log_speed(inputs)
     points, classes = model.space.points(inputs), model.shares.shape[1]
@@ -121,7 +107,7 @@ def score(fitted: Fitted, inputs: Unlabelled) -> Scores:
         costs = model.costs(gaps, speed[rows])
         calibrated = _probability(costs, model.shares, float(model.sharpness))
         raw = _probability(costs, np.eye(classes)[model.y], 1.0)
-        return np.c_[calibrated, raw, _novelty(model, gaps, speed[rows])]
+        return np.c_[calibrated, raw, novelty(model, gaps, speed[rows])]
 
     work_bytes = 8 * (model.variance.size + len(model.slope))
     out = LazyRows((len(inputs), 2 * classes + 1), float, judge, work_bytes)[:]

@@ -1,6 +1,6 @@
 """The default model's state, and how far a window lies from each of its prototypes."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -12,19 +12,21 @@ from rotorkit.learn.linear.space import Space, cost, denoised
 USUAL_SPEED_STEP = 0.45  # the change of log speed that a view's ``stray`` and ``drift`` refer to
 SEVERAL_MOUNTINGS = 3
 
-_GUESS_ALLOWANCE = 0.35
+_GUESS_ALLOWANCE = 0.3
 _SLOPE_PRIOR = 0.1
 
 
 @dataclass(frozen=True)
 class Prototypes:
-    """Points (prototypes, numbers), each with its speed, its count of ``windows`` and
-    its ``shares`` (prototypes, classes).
+    """Points (prototypes, numbers), and what is known of each.
 
-    A prototype is ``guessed`` if it was carried to its speed, not measured there. ``slope`` is the
-    change of each number with log speed. By view: ``votes``; each prototype's ``variance``; and the
-    variances that novelty allows, between windows (``scatter``), between mountings (``remount``)
-    and over a usual change of speed (``change``). ``sharpness`` turns costs into probabilities.
+    A prototype is the mean of some ``windows``, with ``shares`` (prototypes, classes). It is
+    ``guessed`` if it was carried to its speed, not measured there, and ``foreign`` if it came from a
+    target and is like no class. ``slope`` is the change of each number with log speed.
+
+    The rest is by view. Costs use the ``votes`` and each prototype's ``variance``, and ``sharpness``
+    turns them into probabilities. Novelty weighs the views by ``breadth``, and allows for variance
+    between windows (``scatter``), between mountings (``remount``) and between speeds (``change``).
     """
 
     space: Space
@@ -33,6 +35,7 @@ class Prototypes:
     windows: np.ndarray
     shares: np.ndarray
     guessed: np.ndarray
+    foreign: np.ndarray
     variance: np.ndarray
     slope: np.ndarray
     votes: np.ndarray
@@ -46,6 +49,10 @@ class Prototypes:
     def y(self) -> np.ndarray:
         return self.shares.argmax(axis=1)
 
+    def take(self, rows: np.ndarray) -> "Prototypes":
+        each = ("points", "log_rpm", "windows", "shares", "guessed", "foreign", "variance")
+        return replace(self, **{name: getattr(self, name)[rows] for name in each})
+
     def at_speed(self, log_rpm: float) -> np.ndarray:
         """Where the prototypes would lie at another speed."""
         return self.points + np.outer(log_rpm - self.log_rpm, self.slope)
@@ -55,24 +62,26 @@ class Prototypes:
         usual = self.log_rpm.mean()
         return self.space.gaps(z - np.outer(log_rpm - usual, self.slope), self.at_speed(usual))
 
-    def in_reach(self, log_rpm: np.ndarray, *, measured: bool = False) -> np.ndarray:
+    def in_reach(
+        self, log_rpm: np.ndarray, *, among: np.ndarray | None = None, stretch: float = 2
+    ) -> np.ndarray:
         """A mask (rows, prototypes) of each class's prototypes at the speeds nearest to a row's.
 
-        With ``measured``, the reach extends to the nearest prototype that is not a guess.
+        The reach is ``stretch`` times the step to the nearest of ``among`` (by default, of all),
+        and 10% of the speed more.
         """
         steps = np.abs(log_rpm[:, None] - self.log_rpm)
         mask = np.empty(steps.shape, bool)
         for own in members(self.y):
-            nearest = steps[:, own[~(measured & self.guessed[own])]].min(axis=1, keepdims=True)
-            mask[:, own] = steps[:, own] <= 2 * nearest + 0.1
+            counted = own if among is None else own[among[own]]
+            nearest = steps[:, counted].min(axis=1, keepdims=True)
+            mask[:, own] = steps[:, own] <= stretch * nearest + 0.1
         return mask
 
     def costs(self, gaps: np.ndarray, log_rpm: np.ndarray) -> np.ndarray:
         """Costs (rows, prototypes). A guess is allowed for being less exact than a measurement."""
-        allowance = _GUESS_ALLOWANCE * self.votes.sum() * self.guessed
-        costs = (
-            cost(denoised(gaps, self.windows, self.scatter), self.variance, self.votes) - allowance
-        )
+        costs = cost(denoised(gaps, self.windows, self.scatter), self.variance, self.votes)
+        costs = costs * (1 - _GUESS_ALLOWANCE * self.guessed)
         return np.where(self.in_reach(log_rpm), costs, np.inf)
 
     def to_fitted(self) -> Fitted:
