@@ -128,3 +128,8 @@ def test_damaged_weights_and_missing_devices_are_named(fitted):
         cnn1d.score(damaged, tones([1] * 4, 0).inputs)
     with pytest.raises(UsageError, match=r"cuda:99.*cpu"):
         cnn1d.fit(tones([2] * 4, 0), replace(TRAINING, device="cuda:99"))
+
+
+def test_rows_far_outside_the_training_range_are_novel(fitted):
+    assert cnn1d.score(fitted, tones([32] * 4, 1).inputs).novelty.max() < 1
+    assert cnn1d.score(fitted, tones([32] * 4, 1, gain=1000).inputs).novelty.min() > 1

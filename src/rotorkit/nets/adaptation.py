@@ -1,6 +1,6 @@
 """What ADDA, DANN, DeepCORAL and MMD share. A method supplies only its alignment loss.
 
-1. Guess the pool's classes, and keep the source model if the pool holds too few of them.
+1. Guess the pool's classes, and with too few keep the source model or correct only its gain.
 2. Give the target its own batch norm statistics, measured on a balanced draw.
 3. Train on batches whose class shares match. Renew statistics and guesses at each checkpoint.
 4. Choose a checkpoint without labels, and keep the source model if that one has collapsed.
@@ -32,7 +32,7 @@ from rotorkit.nets.network import (
     to_arrays,
 )
 from rotorkit.nets.pairs import BATCH_SIZE, Domains, Pair, norm_batches
-from rotorkit.nets.pool import Pool, first_guess, follow_labelled, working_rows
+from rotorkit.nets.pool import ENOUGH_CLASSES, Pool, Survey, working_rows
 from rotorkit.nets.trainer import FEWEST_STEPS, Curves, adam, descend, run_epochs
 
 Figures = dict[str, Tensor]
@@ -68,13 +68,15 @@ def adapt_network(
         network = copy.deepcopy(original)
         guessed = np.zeros(len(pool.x), int)
         if options.balance != "none":
-            guessed, narrow = first_guess(original, source, pool)
-            if narrow and len(pool.taught):
-                follow_labelled(network, source, pool)
-                return replace(fitted, settings=settings, arrays=fitted.arrays | to_arrays(network))
-            if narrow:
+            survey = Survey.of(original, source, pool)
+            guessed, objection = survey.guessed, survey.objection()
+            if objection and not len(pool.taught):
                 remedy = "if you know some of their classes, give those as --labelled"
-                return _kept(fitted, f"{narrow}, so aligning would do harm ({remedy})")
+                return _kept(fitted, f"{objection}, so aligning would do harm ({remedy})")
+            if objection or (options.balance == "auto" and not survey.holds_over(ENOUGH_CLASSES)):
+                note(f"{objection or survey.coverage}, so only the network's gain is corrected")
+                survey.correct_gain(network, pool.taught)
+                return replace(fitted, settings=settings, arrays=fitted.arrays | to_arrays(network))
         before = probabilities(original, pool.x)
         if tied:
             _share_weights(original, network)

@@ -19,11 +19,11 @@ from rotorkit.nets.network import (
     Network,
     embeddings,
     pick_device,
-    probabilities,
     restore,
     seeded,
     to_arrays,
 )
+from rotorkit.nets.novelty import scores, training_range
 from rotorkit.nets.trainer import EpochCallback, Schedule, train_classifier
 
 
@@ -77,12 +77,13 @@ def fit(
             on_epoch=on_epoch,
             description=f"Training {options.model}" if progress else None,
         )
-    return Fitted("cnn1d", settings, to_arrays(network), curves)
+        arrays = to_arrays(network) | training_range(network, x, data.y, rng)
+    return Fitted("cnn1d", settings, arrays, curves)
 
 
 def score(fitted: Fitted, inputs: Unlabelled) -> Scores:
-    """Class probabilities of each window."""
-    return Scores(probabilities(restore(fitted), inputs.x))
+    """Class probabilities and novelty of each window."""
+    return scores(fitted, inputs.x)
 
 
 def embed(fitted: Fitted, inputs: Unlabelled) -> np.ndarray:

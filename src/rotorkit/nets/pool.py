@@ -15,7 +15,8 @@ from rotorkit.nets.shift import correct_shift, row_moments
 
 MOST_ROWS = 4096
 NARROWEST = 0.4  # of the source's spread
-FEWEST_CLASSES = 0.5  # of the source's classes
+FEWEST_CLASSES = 0.5  # of the source's classes: with no more than these, nothing is changed
+ENOUGH_CLASSES = 0.65  # with no more than these, only the gain is
 UNKNOWN = -1
 
 
@@ -61,31 +62,59 @@ class Pool:
         return np.where(self.known == UNKNOWN, likeliest, self.known)
 
 
-def first_guess(network: Network, source: Labelled, pool: Pool) -> tuple[np.ndarray, str]:
-    """The pool's pseudo-labels once its gain is corrected, and why it is too narrow, if it is.
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """A first look at a pool: `row_moments` of both domains, and its pseudo-labels ``guessed``.
 
-    Aligning a pool that lacks most classes with a source that has them all does harm.
+    ``classes`` is the effective number of classes that it holds, and ``spread`` its
+    `relative_spread`. Aligning a pool that lacks classes with a source that has them does harm.
     """
-    ours, theirs = (row_moments(network.encoder, x) for x in (source.inputs.x, pool.x))
-    corrected = copy.deepcopy(network)
-    correct_shift(corrected, (ours, balancing_weights(source.y)), (theirs, np.ones(len(theirs))))
-    guessed = pool.pseudo_labels(probabilities(corrected, pool.x))
-    seen, classes = effective_classes(guessed), len(np.unique(source.y))
-    spread = relative_spread(
-        by_recording(ours.reshape(len(ours), -1), source.inputs.take),
-        source.y,
-        by_recording(theirs.reshape(len(theirs), -1), pool.take),
-    )
-    if seen <= FEWEST_CLASSES * classes + 1e-9:
-        return guessed, f"the target seems to hold about {seen:.0f} of the {classes} classes"
-    if spread < NARROWEST and (pool.known == UNKNOWN).any():
-        return guessed, f"the target's recordings are {spread:.0%} as varied as the source's"
-    return guessed, ""
 
+    source: Labelled
+    source_moments: np.ndarray
+    moments: np.ndarray
+    guessed: np.ndarray
+    classes: float
+    spread: float
 
-def follow_labelled(network: Network, source: Labelled, pool: Pool) -> None:
-    """Correct the gain of ``network`` by comparing the labelled target rows with their classes."""
-    shares = np.bincount(pool.known[pool.taught], minlength=len(source.classes))
-    ours, theirs = (row_moments(network.encoder, x) for x in (source.inputs.x, pool.x[pool.taught]))
-    weights = (shares[source.y] + 1e-9) * balancing_weights(source.y)
-    correct_shift(network, (ours, weights), (theirs, np.ones(len(theirs))))
+    @classmethod
+    def of(cls, network: Network, source: Labelled, pool: Pool) -> Self:
+        """Guess the pool's classes after correcting its gain as if it held all of them."""
+        ours, theirs = (row_moments(network.encoder, x) for x in (source.inputs.x, pool.x))
+        corrected = copy.deepcopy(network)
+        evenly = np.ones(len(theirs))
+        correct_shift(corrected, (ours, balancing_weights(source.y)), (theirs, evenly))
+        guessed = pool.pseudo_labels(probabilities(corrected, pool.x))
+        spread = relative_spread(
+            by_recording(ours.reshape(len(ours), -1), source.inputs.take),
+            source.y,
+            by_recording(theirs.reshape(len(theirs), -1), pool.take),
+        )
+        return cls(source, ours, theirs, guessed, effective_classes(guessed), spread)
+
+    def holds_over(self, share: float) -> bool:
+        """Whether the pool holds more than this share of the source's classes."""
+        return self.classes > share * len(self.source.classes) + 1e-9
+
+    @property
+    def coverage(self) -> str:
+        """How many classes the pool holds, in words."""
+        total = len(self.source.classes)
+        return f"the target seems to hold about {self.classes:.0f} of the {total} classes"
+
+    def objection(self) -> str:
+        """Why nothing can be learnt from the pool without labels; empty if something can."""
+        if not self.holds_over(FEWEST_CLASSES):
+            return self.coverage
+        if self.spread < NARROWEST:
+            return f"the target's recordings are {self.spread:.0%} as varied as the source's"
+        return ""
+
+    def correct_gain(self, network: Network, taught: np.ndarray) -> None:
+        """Correct only the gain: by the ``taught`` rows against their classes, or else by all."""
+        y = self.source.y
+        ours, rows = balancing_weights(y), np.arange(len(self.guessed))
+        if len(taught):
+            ours, rows = ours * np.isin(y, self.guessed[taught]), taught
+        theirs = balancing_weights(self.guessed[rows])
+        correct_shift(network, (self.source_moments, ours), (self.moments[rows], theirs))
