@@ -46,7 +46,7 @@ def command(
         if dry_run:
             _preview(paths, importing)
             return
-        check_output(output, paths)
+        check_output(output, [*paths, *(files or [STDIO])])
         stream = stream_files(paths, **importing)
         check_output(output, stream.inputs)
         rates: list[float] = []
@@ -67,9 +67,12 @@ def _spooled(files: list[Path], has_manifest: bool) -> Iterator[list[Path]]:
     if STDIO not in files and (files or has_manifest or sys.stdin.isatty()):
         yield files
         return
-    with tempfile.TemporaryDirectory() as folder:
-        spool = Path(folder, "stdin")
-        with spool.open("wb") as file:
+    from rotorkit.io.atomic import workplace
+    from rotorkit.io.scratch import needing_temporary_space
+
+    with workplace(Path(tempfile.gettempdir(), "stdin"), 0o700) as folder:
+        spool = folder / "stdin"
+        with needing_temporary_space(), spool.open("wb") as file:
             shutil.copyfileobj(sys.stdin.buffer, file)
         empty = not files and not spool.stat().st_size
         yield [] if empty else [spool if path == STDIO else path for path in files or [STDIO]]

@@ -32,14 +32,10 @@ def workplace(beside: Path, mode: int = 0o777) -> Iterator[Path]:
 
     A live process holds a lock beside its folder, which tells it from an abandoned one.
     """
-    from filelock import FileLock, Timeout
+    from filelock import FileLock
 
     stem = f"{_MARK}{zlib.crc32(os.fsencode(beside.name)):08x}"  # the name itself may be too long
-    for left in beside.parent.glob(f"{stem}-????????"):
-        with suppress(Timeout, OSError):
-            with FileLock(f"{left}.lock", blocking=False):
-                pass
-            _remove(left)
+    sweep(beside.parent, stem)
     folder = beside.with_name(f"{stem}-{os.urandom(4).hex()}")
     try:
         with FileLock(f"{folder}.lock"):
@@ -47,6 +43,17 @@ def workplace(beside: Path, mode: int = 0o777) -> Iterator[Path]:
             yield folder
     finally:
         _remove(folder)
+
+
+def sweep(parent: Path, stem: str = f"{_MARK}????????") -> None:
+    """Remove the workplaces that killed processes left in ``parent``."""
+    from filelock import FileLock, Timeout
+
+    for left in parent.glob(f"{stem}-????????"):
+        with suppress(Timeout, OSError):
+            with FileLock(f"{left}.lock", blocking=False):
+                pass
+            _remove(left)
 
 
 @uninterrupted()

@@ -5,7 +5,7 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -21,6 +21,7 @@ from rotorkit.data.samples import SAMPLE_KINDS, Samples
 from rotorkit.data.table import Table
 from rotorkit.errors import RotorkitError
 from rotorkit.io import layout
+from rotorkit.io.integrity import checked_shapes
 from rotorkit.io.scratch import needing_temporary_space
 
 FORMAT = "rotorkit"
@@ -29,7 +30,6 @@ ROW_KINDS = ("recordings", *SAMPLE_KINDS)
 DOCUMENT_KINDS = ("result", "predictions", "search")
 
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
-_BEST_COMPRESSION = 1100  # gzip reaches 1032 to 1
 _DAMAGE = (OSError, LookupError, ValueError, TypeError, AttributeError, RuntimeError, OverflowError)
 
 Container = Recordings | Samples | Model | Document
@@ -49,6 +49,8 @@ def load(source: str | os.PathLike[str] | IO[bytes], *kinds: str) -> Any:
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else "standard input"
     handle = _Handle(source, name)
     with handle.reading() as file:
+        if "format" in file.attrs:
+            handle.check()
         if file.attrs.get("format") != FORMAT:
             raise RotorkitError(f"{name}: is HDF5, but rotorkit did not write it")
         if (version := int(file.attrs["format_version"])) > FORMAT_VERSION:
@@ -59,7 +61,6 @@ def load(source: str | os.PathLike[str] | IO[bytes], *kinds: str) -> Any:
         kind = file.attrs["kind"]
         if kinds and kind not in kinds:
             raise RotorkitError(f"{name}: is a {kind} file; give a {' or '.join(kinds)} file here")
-        _check_self_contained(handle)
         history = tuple(map(dict, layout.read_json(file, "history")))
         return replace(_read(handle, file, kind), history=history, path=name)
 
@@ -69,18 +70,19 @@ class _Handle:
 
     def __init__(self, source: str | os.PathLike[str] | IO[bytes], name: str) -> None:
         self.name = name
+        self.shapes: dict[str, tuple[int, ...]] = {}  # of every dataset, once it is checked
         try:
             place = _seekable(source)
         except OSError as error:
             raise RotorkitError(f"{name}: cannot be read ({error.strerror})") from error
         self._place = place
         if isinstance(place, Path):
-            self.size, signed = place.stat().st_size, has_signature(place)
+            size, signed = place.stat().st_size, has_signature(place)
         else:
-            self.size = place.tell()
+            size = place.tell()
             place.seek(0)
             signed = place.read(len(_SIGNATURE)) == _SIGNATURE
-        if not self.size:
+        if not size:
             cause = "make it again" if isinstance(place, Path) else "did an earlier command fail?"
             raise RotorkitError(f"{name}: is empty; {cause}")
         if not signed:
@@ -95,16 +97,10 @@ class _Handle:
         cause = "truncated" if "truncated" in str(error) else f"damaged ({error})"
         return RotorkitError(f"{self.name}: is {cause}; make or copy it again")
 
-    def declared_bytes(self, dataset: h5py.Dataset) -> int:
-        """The size of a dataset. HDF5 allocates what each string declares before it checks it."""
-        offset = dataset.id.get_offset() if dataset.dtype == object else None
-        if offset is None or dataset.nbytes > self.size:
-            return int(dataset.nbytes)
-        with ExitStack() as stack:
-            place = self._place
-            stream = stack.enter_context(place.open("rb")) if isinstance(place, Path) else place
-            stream.seek(offset)
-            return int(np.frombuffer(stream.read(16 * dataset.size), "<u4")[::4].sum())
+    def check(self) -> None:
+        place = self._place
+        with place.open("rb") if isinstance(place, Path) else nullcontext(place) as raw:
+            self.shapes = checked_shapes(self.file, raw, self.name)
 
     @contextmanager
     def reading(self) -> Iterator[h5py.File]:
@@ -130,27 +126,6 @@ def _seekable(source: str | os.PathLike[str] | IO[bytes]) -> Path | IO[bytes]:
         shutil.copyfileobj(source, spool, 1 << 20)
         spool.flush()
     return spool
-
-
-def _check_self_contained(handle: _Handle) -> None:
-    """Refuse a file that points outside itself, or declares more data than it can hold."""
-    file, name, size = handle.file, handle.name, handle.size
-    links: list[tuple[bytes, int]] = []
-    file.id.links.visit(lambda link, info: links.append((link, info.type)), info=True)
-    for link, link_type in links:
-        item = file[link] if link_type == h5py.h5l.TYPE_HARD else None
-        is_data = isinstance(item, h5py.Dataset)
-        if item is None or (is_data and (item.external or item.is_virtual)):
-            raise RotorkitError(
-                f"{name}: /{link.decode()} is a link, or data kept in another file; "
-                "only self-contained files are read"
-            )
-        declared = handle.declared_bytes(item) if is_data else 0
-        if declared > size and (not item.compression or declared > size * _BEST_COMPRESSION):
-            raise RotorkitError(
-                f"{name}: /{link.decode()} declares {declared:,} bytes in a file of {size:,}; "
-                "it is damaged, so make or copy it again"
-            )
 
 
 def _read(handle: _Handle, file: h5py.File, kind: str) -> Container:
@@ -182,15 +157,12 @@ def _read_meta(file: h5py.File) -> Table:
 
 def _read_recordings(handle: _Handle, file: h5py.File) -> Recordings:
     meta, channels, signals = _read_meta(file), layout.read_channels(file), file["signals"]
-    if len(signals) != len(meta):
-        raise ValueError("signals and metadata differ in number")
+    shapes = [handle.shapes[f"signals/{row}"] for row in range(len(signals))]
+    if shapes != [(len(channels), samples) for samples in meta["samples"].tolist()]:
+        raise ValueError("signals and metadata differ in number or shape")
 
-    @lru_cache(maxsize=8)  # opening a dataset costs as much as reading a megabyte of it
-    def dataset(row: int) -> h5py.Dataset:
-        signal = signals[str(row)]
-        if signal.shape != (len(channels), meta["samples"][row]):
-            raise ValueError(f"signal {row} and its metadata differ in shape")
-        return signal
+    # Opening a dataset costs as much as reading a megabyte of it.
+    dataset = lru_cache(maxsize=8)(lambda row: signals[str(row)])
 
     def read(row: int, start: int, stop: int) -> np.ndarray:
         with handle.reading():

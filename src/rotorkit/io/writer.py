@@ -79,13 +79,16 @@ def _write(item: Savable, stream: IO[bytes], folder: Path) -> None:
 
 
 class _Guarded:
-    """A file that keeps a failed write from HDF5, which can crash on one, until ``check``."""
+    """A file that keeps a failed write from HDF5, which can crash on one, until ``check``.
+
+    HDF5 may read back what it wrote, so from then on writes are kept in memory.
+    """
 
     def __init__(self, stream: IO[bytes]) -> None:
         self._stream = stream
         self._error: OSError | None = None
-        self.read, self.seek, self.tell = stream.read, stream.seek, stream.tell
-        self.flush = stream.flush
+        self._unwritten: list[tuple[int, bytes]] = []
+        self.seek, self.tell, self.flush = stream.seek, stream.tell, stream.flush
 
     def write(self, data: memoryview) -> None:
         rest = memoryview(data).cast("B")
@@ -94,6 +97,17 @@ class _Guarded:
                 rest = rest[self._stream.write(rest) :]
         except OSError as error:
             self._error = OSError(error.errno or errno.EIO, error.strerror)
+        if self._error:
+            self._unwritten.append((self.tell(), bytes(rest)))
+
+    def read(self, size: int) -> bytes:
+        start = self.tell()
+        found = bytearray(self._stream.read(size).ljust(size, b"\0"))
+        for offset, data in self._unwritten:
+            first, last = max(start, offset), min(start + size, offset + len(data))
+            if first < last:
+                found[first - start : last - start] = data[first - offset : last - offset]
+        return bytes(found)
 
     def truncate(self, size: int) -> None:
         with suppress(OSError):  # growing fails only where a write has failed already

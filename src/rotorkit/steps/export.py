@@ -1,7 +1,6 @@
 """Hand a file's contents to other programs."""
 
 import os
-from contextlib import ExitStack
 from pathlib import Path
 from typing import IO
 
@@ -12,7 +11,7 @@ from rotorkit.data.samples import Samples
 from rotorkit.data.table import Table
 from rotorkit.errors import RotorkitError, UsageError
 from rotorkit.feedback import note, track
-from rotorkit.io.atomic import replacing
+from rotorkit.io.atomic import replacing, replacing_all
 from rotorkit.io.exporters import mat, npz, table, wav
 from rotorkit.io.exporters.contents import Exportable, described
 
@@ -70,13 +69,13 @@ def _write_sounds(item: Exportable, path: Path) -> list[Path]:
     sounds = numbered if several else [path]
     manifest = [path.with_name(f"{path.stem}-manifest.csv")] if several else []
     _spare_sources(item, sounds + manifest)
-    with ExitStack() as stack:
-        for listing in manifest:  # takes its name last, so that it marks a complete set
-            with stack.enter_context(replacing(listing)).open("wb") as stream:
-                table.write_table(_manifest(item.meta, sounds), stream)
-        for row, sound in track(enumerate(sounds), "recordings", len(sounds)):
-            with replacing(sound) as part, part.open("wb") as stream:
-                wav.write(item, row, stream)
+    with replacing_all(sounds + manifest) as parts:  # the manifest last: it marks a complete set
+        for row, part in track(enumerate(parts), "recordings", len(parts)):
+            with part.open("wb") as stream:
+                if row < len(sounds):
+                    wav.write(item, row, stream)
+                else:
+                    table.write_table(_manifest(item.meta, sounds), stream)
     if several:
         note(f"wrote {sounds[0]} to {sounds[-1].name}, listed in {manifest[0].name}")
     return sounds + manifest

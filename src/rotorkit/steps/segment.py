@@ -14,6 +14,7 @@ from rotorkit.steps.windows import cut, default_length, resampled, same_rate
 
 _LEAST_BANDWIDTH = 0.9  # of the model's; features use the lower 0.8 of it
 _FEWEST_SAMPLES = 8
+MOST_SAMPLES_PER_REV = 65_536
 
 
 def segment(
@@ -46,6 +47,8 @@ def segment(
         raise UsageError(f"--overlap is a share from 0 up to 1, not {overlap}")
     if revs is None and samples_per_rev:
         raise UsageError("--samples-per-rev goes with --revs")
+    if (samples_per_rev or 0) > MOST_SAMPLES_PER_REV:
+        raise UsageError(f"--samples-per-rev is at most {MOST_SAMPLES_PER_REV:,}")
     if revs is None:
         return replay(recordings, time_step(recordings, samples, seconds, overlap, resample))
     if resample:

@@ -19,7 +19,7 @@ from filelock import FileLock, Timeout
 
 from rotorkit.data.history import to_json
 from rotorkit.errors import RotorkitError
-from rotorkit.io.atomic import replacing
+from rotorkit.io.atomic import replacing, sweep
 
 SUFFIX = ".unfinished"
 _SYNC_S = 2  # a kill loses nothing that was written, and a power cut at most this much
@@ -79,9 +79,12 @@ class Spool:
     def remove_if_empty(self) -> None:
         if self.abandoned() and not any(path.stat().st_size for path in self.folder.glob("*.f32")):
             with suppress(OSError):
-                for pattern in ("[0-9]*.f32", "[0-9]*.json", "lock"):
+                sweep(self.folder)
+                for pattern in ("[0-9]*.f32", "[0-9]*.json"):
                     for path in self.folder.glob(pattern):
                         path.unlink()
+                if {path.name for path in self.folder.iterdir()} == {"lock"}:
+                    (self.folder / "lock").unlink()  # until then it marks the folder as ours
                 self.folder.rmdir()
 
     def abandoned(self) -> bool:
