@@ -27,7 +27,8 @@ def reference_rpm(signal, rate_hz, set_rpm, order):
 def main():
     logging.disable(logging.WARNING)
     rng = np.random.default_rng(0)
-    print("set      clips  abstains  median error  within 1%  over 3% off")
+    print("| set | clips | abstains | median error | within 1% | over 3% off |")
+    print("|---|--:|--:|--:|--:|--:|")
     for name in ("adi-cbm", "hit-sm"):
         manifest = Path(os.environ["ROTORKIT_DATA"], name, "manifest.csv")
         recordings, errors = rotorkit.import_files(manifest=manifest, refine=False), []
@@ -42,8 +43,9 @@ def main():
                 errors.append(np.nan if np.isnan(found["rpm_spread"]) else found["rpm"] / true - 1)
         errors = np.abs(errors)
         print(
-            f"{name:8} {len(errors):5} {np.isnan(errors).mean():9.1%} {np.nanmedian(errors):13.2%}"
-            f" {(errors <= 0.01).mean():10.1%} {(errors > 0.03).mean():12.1%}"
+            f"| `{name}` | {len(errors)} | {np.isnan(errors).mean():.1%} "
+            f"| {np.nanmedian(errors):.2%} | {(errors <= 0.01).mean():.1%} "
+            f"| {(errors > 0.03).mean():.1%} |"
         )
 
 

@@ -59,15 +59,16 @@ for seed in "${seeds[@]}"; do
     search genetic-from-cnn1d "$seed"
 done
 
-printf '%-20s %4s %10s %4s %12s %9s\n' search seed candidates cut 'best fitness' 'CPU (s)'
+echo '| search | seed | candidates | cut | best fitness | CPU (s) |'
+echo '|---|--:|--:|--:|--:|--:|'
 for name in random genetic genetic-from-cnn1d; do
     for seed in "${seeds[@]}"; do
         rotorkit export "$work/$name-$seed.search.h5" | awk -F, -v name="$name" -v seed="$seed" '
             NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i; next }
             { seconds += $at["seconds"]; cut += $at["state"] == "cut" }
             $at["state"] == "finished" && $at["fitness"] > best { best = $at["fitness"] }
-            END { printf "%-20s %4d %10d %4d %12.3f %9.0f\n", name, seed, NR - 1, cut, best, seconds }'
+            END { printf "| %s | %d | %d | %d | %.1f | %.0f |\n", name, seed, NR - 1, cut, 100 * best, seconds }'
     done
 done
 echo
-rotorkit report "${results[@]}"
+rotorkit report --format md "${results[@]}"

@@ -1,5 +1,6 @@
 """Train at one speed and diagnose at another: what must hold however the steps are chained."""
 
+import io
 import json
 import subprocess
 from dataclasses import replace
@@ -110,9 +111,9 @@ def test_a_pipeline_equals_the_same_steps_through_files(cli):
     cli("pretrain", "features.h5", "-o", "model.h5")
     history = json.loads(cli("info", "--json", stdin=piped).out)["history"]
     assert [entry["command"] for entry in history] == ["select", "segment", "features", "pretrain"]
-    with open("piped.h5", "wb") as file:
-        file.write(piped)
-    np.testing.assert_equal(rk.load("piped.h5").fitted.arrays, rk.load("model.h5").fitted.arrays)
+    np.testing.assert_equal(
+        rk.load(io.BytesIO(piped)).fitted.arrays, rk.load("model.h5").fitted.arrays
+    )
 
 
 def test_a_faster_recording_is_resampled_and_a_slower_one_refused():

@@ -51,7 +51,7 @@ def fit_for_training(rows: AnyRows, channels: Channels) -> AnyRows:
 
 
 def _note_odd_scales(recordings: Recordings) -> None:
-    """Point out a measured recording so much louder or quieter than usual that its unit is suspect."""
+    """Point out a measured recording so much louder or quieter that its unit is suspect."""
     rows = np.flatnonzero((recordings.meta["simulated"] != 1) & ~unusable(recordings.meta))
     level = np.array([recordings.signal(row, 0, 2048).std(axis=1).max() for row in rows])
     if len(rows) < 2 or not level.all():
@@ -73,7 +73,7 @@ def usable(rows: AnyRows) -> AnyRows:
     return rows if good.all() else rows.take(np.flatnonzero(good))
 
 
-def prepare(rows: AnyRows, model_input: str) -> Samples:
+def prepare(rows: AnyRows, model_input: str, samples: int = WAVEFORM_SAMPLES) -> Samples:
     """Bring ``rows`` to a kind of model input by the default recipe, ready for training."""
     channels = model_channels(rows)
     rows = fit_for_training(rows.with_channels(channels), channels)
@@ -81,7 +81,7 @@ def prepare(rows: AnyRows, model_input: str) -> Samples:
     if isinstance(rows, Samples) and rows.kind == kind:
         return rows
     if kind == "windows" and isinstance(rows, Recordings):
-        return segment(rows, samples=WAVEFORM_SAMPLES, resample=lowest_rate(rows))
+        return segment(rows, samples=samples, resample=lowest_rate(rows))
     if rows.kind not in ("recordings", "windows"):
         raise RotorkitError(
             f"{rows.where}: holds {rows.kind}, and this model takes {kind}; give the recordings"

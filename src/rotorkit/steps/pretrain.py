@@ -17,7 +17,14 @@ from rotorkit.learn.folds import folds as assign_folds
 from rotorkit.learn.interface import Labelled, Training
 from rotorkit.steps import catalogue
 from rotorkit.steps.checks import AnyRows
-from rotorkit.steps.inputs import in_canonical_order, labelled, need_labels, prepare, speeds
+from rotorkit.steps.inputs import (
+    WAVEFORM_SAMPLES,
+    in_canonical_order,
+    labelled,
+    need_labels,
+    prepare,
+    speeds,
+)
 from rotorkit.steps.validation import out_of_fold
 
 
@@ -45,7 +52,8 @@ def pretrain(
     if epochs and kind.input not in ("waveform", "scalogram"):
         raise UsageError(f"--epochs is for networks, and {name} is not one")
     need_labels(rows)
-    samples = in_canonical_order(prepare(rows, kind.input))
+    length = search.content["samples"] if search else WAVEFORM_SAMPLES
+    samples = in_canonical_order(prepare(rows, kind.input, length))
     _check_classes(rows, set(samples.meta["label"]), name)
     data = labelled(samples)
     training = Training(name, seed, epochs, device, search.content["best"] if search else None)

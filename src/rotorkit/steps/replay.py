@@ -20,7 +20,7 @@ def replay(rows: AnyRows, recipe: Recipe, channels: Channels) -> Samples:
     """Match ``channels``, then run the steps of ``recipe`` that ``rows`` have not had."""
     _check_prefix(rows, recipe)
     rows = rows.with_channels(channels + _tachometers(rows, recipe))
-    if isinstance(rows, Samples) and recipe[0].name == "segment":
+    if isinstance(rows, Samples):
         segment.need_bandwidth(rows, recipe[0])
     if isinstance(rows, Recordings) and _is_measured(recipe) and "samples" in recipe[0].parameters:
         rows = features.from_recordings(rows, *recipe[:2])
@@ -45,15 +45,14 @@ def _is_measured(recipe: Recipe) -> bool:
 
 
 def _equivalent(have: Step, want: Step, any_length: bool) -> bool:
-    if have.name != "segment" or want.name != "segment":
-        return have == want
+    """Whether two steps give rows of one form. Bandwidth is checked row by row."""
     ours, theirs = have.parameters, want.parameters
-    if ours.keys() != theirs.keys():
+    if have.name != want.name or ours.keys() != theirs.keys():
         return False
     if "rate_hz" in ours and not same_rate(ours["rate_hz"], theirs["rate_hz"]):
         return False
-    fixed = ["samples_per_rev"] if any_length else ["samples_per_rev", "samples", "revs"]
-    return all(ours.get(key) == theirs.get(key) for key in fixed)
+    free = {"rate_hz", "overlap", "bandwidth_hz", *(("samples", "revs") if any_length else ())}
+    return all(ours[key] == theirs[key] for key in ours.keys() - free)
 
 
 def describe(recipe: Recipe) -> str:

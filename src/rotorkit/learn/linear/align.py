@@ -8,6 +8,7 @@ from rotorkit.data.model import Fitted
 from rotorkit.data.table import members
 from rotorkit.feedback import note
 from rotorkit.learn.interface import Adaptation, Unlabelled
+from rotorkit.learn.linear.conditions import Conditions, conditions, with_labelled
 from rotorkit.learn.linear.matching import Problem
 from rotorkit.learn.linear.novelty import excess
 from rotorkit.learn.linear.prototypes import (
@@ -16,7 +17,7 @@ from rotorkit.learn.linear.prototypes import (
     remount_variance,
     speed_slope,
 )
-from rotorkit.learn.linear.space import Conditions, conditions, denoised
+from rotorkit.learn.linear.space import denoised
 
 _SPEED_GAP, _SPEED_SPAN = 0.1, 0.35
 _LEAST_STEP = 0.5  # a new load or mounting moves a machine even at the same speed
@@ -29,7 +30,8 @@ def adapt(fitted: Fitted, target: Unlabelled, options: Adaptation) -> Fitted:
     model, rng = Prototypes.from_fitted(fitted), np.random.default_rng(options.seed)
     found = conditions(model.space, target, np.full(len(target), -1), model.scatter)
     if given := options.labelled:
-        found = found.join(conditions(model.space, given.inputs, given.y, model.scatter))
+        known = conditions(model.space, given.inputs, given.y, model.scatter)
+        found = with_labelled(model.space, found, known)
     model = replace(model, scatter=found.scatter)
     groups = [found.take(rows) for rows in _speed_groups(found.log_rpm)]
     for group in sorted(groups, key=lambda g: np.abs(g.log_rpm.mean() - model.log_rpm).min()):

@@ -41,8 +41,8 @@ class Match:
 class Problem:
     """Source prototypes and target conditions at one speed.
 
-    ``y`` and ``windows`` belong to the source. ``known`` is a target's class, or -1. ``apart`` holds
-    the gaps between targets, and ``drift`` the assumed variance of the offset, by view.
+    ``y`` and ``windows`` belong to the source. ``known`` is a target's class, or -1. ``apart``
+    holds the gaps between targets, and ``drift`` the assumed variance of the offset, by view.
     """
 
     space: Space
@@ -82,7 +82,7 @@ class Problem:
             before = prototype
             for _ in range(_REFINEMENTS):
                 offset, variance = self.refine(prototype, offset, variance)
-        # Takes of one class stray together, so each class that is explained is one piece of evidence.
+        # Takes of one class stray together, so each class explained is one piece of evidence.
         classes = len(set(self.y[prototype]))
         size = self.space.by_view(offset**2) / self.drift
         by_view = (classes + self.trust) * np.log(variance / stray) - _CLASS_REWARD * classes
@@ -119,9 +119,6 @@ class Problem:
         gaps = self.space.gaps(self.target - offset, self.source)
         costs = cost(denoised(gaps, self.windows, self.scatter), variance, votes)
         peers = cost(self.apart, variance, votes)
-        for label in np.unique(self.known[self.known >= 0]):  # a labelled peer stands for its class
-            nearest = peers[:, self.known == label].min(axis=1, keepdims=True)
-            costs[:, self.y == label] = np.minimum(costs[:, self.y == label], nearest)
         costs[(self.known[:, None] >= 0) & (self.known[:, None] != self.y)] = _FORBIDDEN
         return costs, peers.min(axis=1, initial=votes.sum())
 

@@ -8,6 +8,7 @@ from rotorkit.data.model import Fitted
 from rotorkit.data.rows import LazyRows
 from rotorkit.data.table import members
 from rotorkit.learn.interface import Labelled, Scores, Training, Unlabelled
+from rotorkit.learn.linear.conditions import Conditions, conditions
 from rotorkit.learn.linear.evidence import explain as explain
 from rotorkit.learn.linear.novelty import novelty
 from rotorkit.learn.linear.prototypes import (
@@ -16,7 +17,7 @@ from rotorkit.learn.linear.prototypes import (
     remount_variance,
     speed_slope,
 )
-from rotorkit.learn.linear.space import Conditions, Space, conditions, cost, log_speed
+from rotorkit.learn.linear.space import Space, cost, log_speed
 
 _VOTES = 10.0
 _SHARPNESS = np.geomspace(0.25, 16, 61)

@@ -21,12 +21,12 @@ class Prototypes:
     """Points (prototypes, numbers), and what is known of each.
 
     A prototype is the mean of some ``windows``, with ``shares`` (prototypes, classes). It is
-    ``guessed`` if it was carried to its speed, not measured there, and ``foreign`` if it came from a
-    target and is like no class. ``slope`` is the change of each number with log speed.
+    ``guessed`` if it was carried to its speed, not measured there, and ``foreign`` if it came from
+    a target and is like no class. ``slope`` is the change of each number with log speed.
 
-    The rest is by view. Costs use the ``votes`` and each prototype's ``variance``, and ``sharpness``
-    turns them into probabilities. Novelty weighs the views by ``breadth``, and allows for variance
-    between windows (``scatter``), between mountings (``remount``) and between speeds (``change``).
+    The rest is by view. Costs use the ``votes`` and each prototype's ``variance``, and
+    ``sharpness`` turns them into probabilities. Novelty weighs the views by ``breadth``, and allows
+    for variance between windows (``scatter``), mountings (``remount``) and speeds (``change``).
     """
 
     space: Space

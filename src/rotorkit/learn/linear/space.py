@@ -1,25 +1,17 @@
 """The space that prototypes live in: all views side by side, and the cost of a gap in it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from rotorkit.data.rows import Rows, map_rows
-from rotorkit.data.table import members
-from rotorkit.feedback import note
 from rotorkit.learn.interface import Unlabelled
 from rotorkit.learn.linear.views import VIEWS, is_signature, signature_views
 
 #: Degrees of freedom of the Student's t that each view follows. So few make a view that is far off
 #: cost little more than one that is somewhat off, and the other views decide.
 TAIL = 2.0
-
-_MOST_RECORDINGS = 1500
-_MOST_WINDOWS = 20_000
-_PRIOR_WINDOWS = 4
-_SAME_CONDITION = 0.85
-_SAME_CONDITION_OF_A_CLASS = 1.1  # looser, since no two classes can be merged by mistake
 
 
 def feature_names(inputs: Unlabelled) -> tuple[str, ...]:
@@ -97,102 +89,3 @@ def cost(gaps: np.ndarray, variance: np.ndarray, votes: np.ndarray) -> np.ndarra
     """Minus twice the log likelihood of ``gaps`` (..., views), up to a constant."""
     terms = np.log1p(gaps / (TAIL * variance).astype(np.float32))
     return (1 + TAIL) * sum(terms[..., view] * vote for view, vote in enumerate(votes))
-
-
-@dataclass(frozen=True)
-class Conditions:
-    """The distinct states of a machine among some recordings, such as one fault on one mounting.
-
-    Each has a mean point, a speed, and a class (-1 if unlabelled). ``scatter`` is the variance
-    between the windows of a recording, by view.
-    """
-
-    points: np.ndarray
-    log_rpm: np.ndarray
-    windows: np.ndarray
-    y: np.ndarray
-    scatter: np.ndarray
-
-    def take(self, rows: np.ndarray) -> "Conditions":
-        return replace(self, **{name: getattr(self, name)[rows] for name in _EACH})
-
-    def join(self, other: "Conditions") -> "Conditions":
-        both = {name: np.r_[getattr(self, name), getattr(other, name)] for name in _EACH}
-        return replace(self, **both)
-
-
-_EACH = ("points", "log_rpm", "windows", "y")
-
-
-def conditions(space: Space, inputs: Unlabelled, y: np.ndarray, scatter: np.ndarray) -> Conditions:
-    """Merge the recordings of a class that differ by little more than their windows do.
-
-    How often a state was recorded then counts for nothing. ``scatter`` stands in for the windows'
-    own until there are enough of them.
-    """
-    speed, points = log_speed(inputs), space.points(inputs)
-    takes = members(inputs.take * (y.max() + 2) + y)
-    takes = [piece for rows in takes for piece in _steady_pieces(rows, speed)]
-    first = np.array([rows[0] for rows in takes])
-    takes = [takes[i] for i in _thinned(y[first])]
-    takes = [rows[:: 1 + len(rows) * len(takes) // _MOST_WINDOWS] for rows in takes]
-    counts = np.array([len(rows) for rows in takes])
-    z, starts = points[np.concatenate(takes)], np.cumsum(counts) - counts
-    means = np.add.reduceat(z, starts) / counts[:, None]
-    squares = space.by_view(np.vecdot(z, z, axis=0) - counts @ means**2)
-    scatter = (squares + _PRIOR_WINDOWS * scatter) / (len(z) - len(takes) + _PRIOR_WINDOWS)
-    speed, y = (np.array([column[rows].mean() for rows in takes]) for column in (speed, y))
-    groups = [
-        own[merged]
-        for own in members(y)
-        for merged in members(
-            _clusters(space, means[own], counts[own], speed[own], scatter, labelled=y[own[0]] >= 0)
-        )
-    ]
-    return Conditions(
-        points=np.array([np.average(means[g], axis=0, weights=counts[g]) for g in groups]),
-        log_rpm=np.array([np.average(speed[g], weights=counts[g]) for g in groups]),
-        windows=np.array([counts[g].sum() for g in groups]),
-        y=np.array([round(y[g[0]]) for g in groups]),
-        scatter=scatter,
-    )
-
-
-def _steady_pieces(rows: np.ndarray, speed: np.ndarray) -> list[np.ndarray]:
-    """A run-up is one state for every 5% of speed."""
-    return [rows[at] for at in members((speed[rows] - speed[rows].min()) // 0.05)]
-
-
-def _thinned(y: np.ndarray) -> np.ndarray:
-    """Positions of all the recordings or, if they are too many, of an even draw from each class."""
-    if len(y) <= _MOST_RECORDINGS:
-        return np.arange(len(y))
-    classes = members(y)
-    most = max(1, _MOST_RECORDINGS // len(classes))
-    drawn = np.concatenate([own[:: -(-len(own) // most)] for own in classes])
-    note(f"using {len(drawn)} of {len(y)} recordings, drawn evenly from each class")
-    return drawn
-
-
-def _clusters(
-    space: Space,
-    means: np.ndarray,
-    counts: np.ndarray,
-    speed: np.ndarray,
-    scatter: np.ndarray,
-    *,
-    labelled: bool,
-) -> np.ndarray:
-    if len(means) == 1:
-        return np.zeros(1, int)
-    from scipy.cluster.hierarchy import fcluster, linkage
-
-    pairs, votes = np.triu_indices(len(means), 1), space.assumed("votes")
-    expected = (1 / counts[:, None] + 1 / counts)[pairs][:, None] * scatter
-    apart = np.log1p(space.gaps(means, means)[pairs] / expected) @ (votes / votes.sum())
-    apart[np.abs(speed[:, None] - speed)[pairs] > 0.1] = 1e3
-    return fcluster(
-        linkage(apart, "average"),
-        _SAME_CONDITION_OF_A_CLASS if labelled else _SAME_CONDITION,
-        "distance",
-    )

@@ -1,0 +1,280 @@
+"""Every method on every scenario of ``score.py``, and the default model on simulated cracks.
+
+    python benchmarks/accuracy.py quick          # the default model; fails below a floor
+    python benchmarks/accuracy.py full           # every method; rewrites docs/results.md
+
+The tasks are those of ``score.py``, run through the API so that one source model serves every task
+that starts from it. Real sets come from ROTORKIT_DATA. ``full`` resumes from ``out/``.
+"""
+
+import argparse
+import itertools
+import json
+import logging
+import os
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import score
+from doc_tables import replace_table
+
+import rotorkit as rk
+from rotorkit.report.grid import Grid, as_markdown
+from rotorkit.steps.replay import replay
+
+ROOT = Path(__file__).parents[1]
+SETS = ("adi-cbm", "hit-sm")
+SCENARIOS = ("speed", "skewed", "partial", "healthy", "load", "unseen")
+NETWORK_SCENARIOS = ("speed", "skewed", "healthy")
+DEFAULT = "linear + align (default)"
+
+#: Least balanced accuracy after adaptation, in percent; for "novel", share called unknown.
+FLOORS = {
+    "adi-cbm": dict(zip((*SCENARIOS, "novel"), (92, 87, 85, 80, 65, 88, 85), strict=True)),
+    "hit-sm": {"speed": 98, "skewed": 97, "partial": 98, "healthy": 95, "unseen": 98, "novel": 85},
+    "simulated cracks": {"1": 90, "10": 78},
+}
+HEADLINE = {
+    "default, adapted": DEFAULT,
+    "default, source-only": "linear, source-only",
+    "1D-CNN with ADDA": "cnn1d + adda",
+    "random forest": "rf",
+}
+MOST_HARM, MOST_UNKNOWN = 2, 5
+
+
+@dataclass(frozen=True)
+class Method:
+    """A model, and the options of ``adapt``; None for no adaptation."""
+
+    model: str
+    adapt: dict | None = None
+    scenarios: tuple[str, ...] = SCENARIOS
+    labelled_healthy: bool = False
+
+
+CLASSICAL = ("lr", "knn", "cart", "svm", "cubic-svm", "rf", "ann", "nb")
+METHODS = {
+    DEFAULT: Method("linear", {}, (*SCENARIOS, "novel")),
+    "the same, healthy pool labelled": Method("linear", {}, SCENARIOS[:5], labelled_healthy=True),
+    "linear, source-only": Method("linear"),
+    **{name: Method(name) for name in CLASSICAL},
+    **{name: Method("knn", {"method": name}, SCENARIOS[:5]) for name in ("jda", "bda", "easytl")},
+    "cnn1d, source-only": Method("cnn1d", None, NETWORK_SCENARIOS),
+    **{
+        f"cnn1d + {name}": Method("cnn1d", {"method": name}, NETWORK_SCENARIOS)
+        for name in ("adda", "dann", "deepcoral", "mmd")
+    },
+    **{
+        f"cnn1d + adda, balance {name}": Method("cnn1d", {"balance": name}, ("skewed",))
+        for name in ("none", "smote")
+    },
+}
+
+
+@dataclass
+class Bench:
+    """Runs tasks, keeping each import, replay and source model with the CPU time that it took."""
+
+    kept: dict = field(default_factory=dict)
+    spent: float = 0.0
+
+    def once(self, key, make):
+        if key not in self.kept:
+            started = time.process_time()
+            self.kept[key] = make(), time.process_time() - started
+        self.spent += self.kept[key][1]
+        return self.kept[key][0]
+
+    def imported(self, recordings):
+        def make():
+            return rk.select(
+                *(
+                    rk.from_array(r.signal, r.rate_hz, rpm=r.rpm, label=r.label, unit="g")
+                    for r in recordings
+                )
+            )
+
+        return self.once(identity(recordings), make)
+
+    def replayed(self, recordings, model):
+        rows = self.imported(recordings)
+        key = identity(recordings), repr(model.recipe)
+        return self.once(key, lambda: replay(rows, model.recipe, model.channels).in_memory())
+
+    def run(self, task, method):
+        """Balanced accuracy, the share called unknown, calibration errors, and CPU seconds."""
+        self.spent = 0.0
+        source = self.imported(task.source)
+        key = identity(task.source), method.model
+        model = self.once(key, lambda: rk.pretrain(source, model=method.model))
+        test, options = self.replayed(task.test, model), method.adapt
+        if options is not None and task.pool:
+            pool = self.replayed(task.pool, model)
+            if method.model != "linear":
+                options = options | {"source": self.replayed(task.source, model)}
+            if method.labelled_healthy:
+                options = options | {"labelled": rk.select(pool, where=f"label={score.HEALTHY}")}
+        started = time.process_time()
+        if options is not None and task.pool:
+            model = rk.adapt(model, pool, **options)
+        verdicts = rk.predict(model, test).content["verdicts"]
+        seconds = self.spent + time.process_time() - started
+        scores = rk.evaluate(model, test).content if method.model == "linear" else {}
+        return {
+            "accuracy": score.balanced_accuracy(task.test, [v["closest"] for v in verdicts]),
+            "unknown": 100 * np.mean([v["prediction"] == "unknown" for v in verdicts]),
+            "raw": 100 * scores.get("uncalibrated_error", 0),
+            "calibrated": 100 * scores.get("calibration_error", 0),
+            "seconds": seconds,
+        }
+
+
+def judged(key, found):
+    """The figure that counts in a scenario."""
+    return found["unknown" if key.endswith("|novel") else "accuracy"]
+
+
+def identity(recordings):
+    return tuple((r.signal.ctypes.data, r.signal.shape) for r in recordings)
+
+
+def measure(folder, names, results, save):
+    recordings, bench = score.read_set(folder), Bench()
+    for name in names:
+        for scenario in METHODS[name].scenarios:
+            key = f"{folder.name}|{name}|{scenario}"
+            tasks = [] if key in results else list(score.tasks(recordings, scenario))
+            if runs := [bench.run(task, METHODS[name]) for task in tasks]:
+                results[key] = {k: float(np.mean([run[k] for run in runs])) for k in runs[0]}
+                print(f"{key:60}{judged(key, results[key]):6.1f}", flush=True)
+                save()
+
+
+def cracks(noise):
+    """Six speed pairs of the default simulated rig: 12 takes a class to learn, 12 others to test."""
+    rig = rk.features(rk.simulate("healthy", "crack", takes=24, noise=noise)).in_memory()
+    train, test = rk.split(rig, fraction=0.5)
+    found, helped = [], []
+    for source, target in itertools.permutations((1500, 1750, 2000), 2):
+        model = rk.pretrain(rk.select(train, where=f"rpm={source}"))
+        pool, scored = (rk.select(rows, where=f"rpm={target}") for rows in (train, test))
+        known = rk.select(pool, where="label=healthy")
+        found.append(rk.evaluate(rk.adapt(model, pool), scored).content)
+        helped.append(rk.evaluate(rk.adapt(model, pool, labelled=known), scored).content)
+    return {
+        "before": 100 * np.mean([f["source_only"]["balanced_accuracy"] for f in found]),
+        "accuracy": 100 * np.mean([f["balanced_accuracy"] for f in found]),
+        "labelled": 100 * np.mean([f["balanced_accuracy"] for f in helped]),
+        "1500>2000": 100 * found[1]["balanced_accuracy"],
+        "mm": np.mean([f["severity_error"]["crack"]["mm"] for f in found]),
+    }
+
+
+def misses(results):
+    """Each floor that is not met, in words."""
+    for key, found in results.items():
+        name, method, scenario = key.split("|")
+        if method != DEFAULT:
+            continue
+        value, floor = judged(key, found), FLOORS[name][scenario]
+        before = results.get(f"{name}|linear, source-only|{scenario}", {"accuracy": 0})["accuracy"]
+        if value < max(floor, before - MOST_HARM):
+            yield f"{name} {scenario}: {value:.1f}; the floor is {floor}, source-only {before:.1f}"
+        if scenario == "speed" and found["unknown"] > MOST_UNKNOWN:
+            yield f"{name} speed: {found['unknown']:.1f}% called unknown"
+
+
+def tables(results):
+    def cell(name, method, scenario, key="accuracy", digits=1):
+        found = results.get(f"{name}|{method}|{scenario}")
+        return f"{found[key]:.{digits}f}" if found else ""
+
+    def grid(header, rows):
+        return as_markdown(Grid(header, rows, align="l" + "r" * (len(header) - 1)))
+
+    columns = [(name, s) for name in SETS for s in SCENARIOS if s in FLOORS[name]]
+    header = [f"{name[:3]} {scenario}" for name, scenario in columns]
+    methods = [
+        [m, *(cell(n, m, s) for n, s in columns), *(cell(n, m, "speed", "seconds") for n in SETS)]
+        for m in METHODS
+    ]
+    doubts = [
+        [title, *(cell(n, method, s, key) for n, s in columns)]
+        for title, method, key in [
+            ("called unknown", DEFAULT, "unknown"),
+            ("calibration error, source-only: raw", "linear, source-only", "raw"),
+            ("calibration error, source-only: calibrated", "linear, source-only", "calibrated"),
+            ("calibration error, adapted: raw", DEFAULT, "raw"),
+            ("calibration error, adapted: calibrated", DEFAULT, "calibrated"),
+        ]
+    ]
+    novel = " and ".join(f"{cell(n, DEFAULT, 'novel', 'unknown')}% on `{n}`" for n in SETS)
+    keys = {"before": 1, "accuracy": 1, "1500>2000": 1, "mm": 2, "labelled": 1}
+    noises = [
+        [n, *(cell("simulated cracks", DEFAULT, n, *item) for item in keys.items())]
+        for n in FLOORS["simulated cracks"]
+    ]
+    shown = [(n, s) for n in SETS for s in NETWORK_SCENARIOS]
+    pools = ["every class", "skewed", "only healthy"] * len(SETS)
+    headline = [
+        [f"{n}, pool: {pool}", *(cell(n, m, s) for m in HEADLINE.values())]
+        for (n, s), pool in zip(shown, pools, strict=True)
+    ]
+    return {
+        "headline": grid(["", *HEADLINE], headline),
+        "methods": grid(["method", *header, "adi s", "hit s"], methods),
+        "doubt": grid(["%", *header], doubts)
+        + f"\nIn `novel`, the share called unknown is {novel}.",
+        "cracks": grid(
+            [
+                "noise",
+                "source-only",
+                "adapted",
+                "1500 to 2000 rpm",
+                "error, mm",
+                "healthy pool labelled",
+            ],
+            noises,
+        ),
+    }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("profile", choices=["quick", "full"])
+    full = parser.parse_args().profile == "full"
+    logging.disable(logging.WARNING)
+    data = os.environ.get("ROTORKIT_DATA")
+    folders = [Path(data, name) for name in SETS if data and Path(data, name).is_dir()]
+    if len(folders) < len(SETS):
+        if full:
+            parser.error("set ROTORKIT_DATA to the folder that shell/fetch-data.sh filled")
+        print("Some real sets are not under ROTORKIT_DATA, so their floors are not checked.")
+    cache = ROOT / "out" / "accuracy.json"
+    results = json.loads(cache.read_text()) if full and cache.exists() else {}
+
+    def save():
+        if full:
+            cache.parent.mkdir(exist_ok=True)
+            cache.write_text(json.dumps(results, indent=1))
+
+    for noise in FLOORS["simulated cracks"]:
+        if (key := f"simulated cracks|{DEFAULT}|{noise}") not in results:
+            results[key] = cracks(float(noise))
+            print(f"{key:60}{results[key]['accuracy']:6.1f}", flush=True)
+    for folder in folders:
+        measure(folder, METHODS if full else [DEFAULT, "linear, source-only"], results, save)
+    if full:
+        for name, table in tables(results).items():
+            replace_table(
+                ROOT / ("README.md" if name == "headline" else "docs/results.md"), name, table
+            )
+    if below := list(misses(results)):
+        raise SystemExit("\n".join(below))
+
+
+if __name__ == "__main__":
+    main()
