@@ -154,7 +154,7 @@ def measure(folder, names, results, save):
 
 
 def cracks(noise):
-    """Six speed pairs of the default simulated rig: 12 takes a class to learn, 12 others to test."""
+    """Six speed pairs of the simulated rig: 12 takes a class to learn, 12 others to test."""
     rig = rk.features(rk.simulate("healthy", "crack", takes=24, noise=noise)).in_memory()
     train, test = rk.split(rig, fraction=0.5)
     found, helped = [], []

@@ -39,7 +39,7 @@ def search():
 
 def inputs(x):
     rows = np.arange(len(x))
-    return Unlabelled(x, rows, rows, rows, rows)
+    return Unlabelled(x, rows, rows, rows)
 
 
 def scoring():

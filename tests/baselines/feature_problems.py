@@ -7,7 +7,7 @@ from rotorkit.learn.interface import Labelled, Unlabelled
 
 def unlabelled(x):
     rows, rpm = np.arange(len(x)), np.full(len(x), 1500.0)
-    return Unlabelled(x, rpm, rpm, rows, rows)
+    return Unlabelled(x, rpm, rows, rows)
 
 
 def labelled(x, y, classes=None):

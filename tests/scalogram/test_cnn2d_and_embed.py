@@ -41,7 +41,7 @@ def test_shape_and_level_at_any_size(size):
 
 def test_the_split_is_80_10_10_by_group():
     family, zeros = np.arange(300) // 3, np.zeros(300)
-    data = Labelled(Unlabelled(zeros, zeros, zeros, family, family), family % 2, ("a", "b"))
+    data = Labelled(Unlabelled(zeros, zeros, family, family), family % 2, ("a", "b"))
     parts = cnn2d.paper_split(data, np.random.default_rng(0))
     assert [len(part) for part in parts] == pytest.approx([240, 30, 30], abs=6)
     assert sum(len(set(part.inputs.family)) for part in parts) == 100

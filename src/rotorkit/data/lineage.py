@@ -42,7 +42,7 @@ def parents_cell(meta: Table, rows: Sequence[int]) -> str:
 def spans(meta: Table) -> Table:
     """Every span behind these rows, parents included, each with the ``row`` that it is behind."""
     own = Table({name: meta[name] for name in _SPAN}).assign(row=np.arange(len(meta)))
-    mixed = np.flatnonzero(meta["parents"] != "") if "parents" in meta else []
+    mixed = np.flatnonzero(meta["parents"] != "").tolist() if "parents" in meta else []
     others = [
         dict(zip(_SPAN, span, strict=True), row=row)
         for row in mixed

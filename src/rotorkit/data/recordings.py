@@ -88,7 +88,7 @@ class Recordings(Stored):
     def __len__(self) -> int:
         return len(self.meta)
 
-    def signal(self, row: int, start: int = 0, stop: int | None = None) -> np.ndarray:
+    def signal(self, row: int | np.integer, start: int = 0, stop: int | None = None) -> np.ndarray:
         """Samples of one recording, as float32 of shape (channels, time)."""
         length = int(self.meta["samples"][row])
         return self.read(int(row), int(start), length if stop is None else min(int(stop), length))

@@ -11,6 +11,10 @@ from rotorkit.parallel import thread_map
 
 BLOCK_BYTES = 2 << 20
 
+# glibc hands freed memory back to the system, and faults it in again for the next block, until it
+# has once seen a larger allocation freed. This one is never touched, so it costs nothing.
+bytes(8 * BLOCK_BYTES)
+
 
 class LazyRows:
     """An array that calls ``compute(positions)`` for the rows that it is asked for.

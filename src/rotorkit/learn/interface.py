@@ -18,14 +18,13 @@ from rotorkit.data.rows import Rows, take_rows
 class Unlabelled:
     """Model inputs in SI units, with what is known of each row without its label.
 
-    ``x`` is finite, except that a feature may be missing (NaN). ``rpm`` is the best speed known
-    and ``rpm_nominal`` the stated one. Rows with one ``take`` were cut from one recording, and
-    rows of one ``family`` must stay on one side of any split. ``axes`` are those of the file.
+    ``x`` is finite, except that a feature may be missing (NaN). ``rpm`` is the best speed known.
+    Rows with one ``take`` were cut from one recording, and rows of one ``family``
+    must stay on one side of any split. ``axes`` are those of the file.
     """
 
     x: Rows
     rpm: np.ndarray
-    rpm_nominal: np.ndarray
     take: np.ndarray
     family: np.ndarray
     axes: dict[str, np.ndarray] = field(default_factory=dict)
@@ -36,7 +35,7 @@ class Unlabelled:
     def subset(self, rows: np.ndarray) -> "Unlabelled":
         """The rows at these positions."""
         x = self.x[rows] if isinstance(self.x, np.ndarray) else take_rows(self.x, rows)
-        columns = ("rpm", "rpm_nominal", "take", "family")
+        columns = ("rpm", "take", "family")
         return replace(self, x=x, **{name: getattr(self, name)[rows] for name in columns})
 
 
@@ -103,6 +102,10 @@ class Learner(Protocol):
 
     def score(self, fitted: Fitted, inputs: Unlabelled) -> Scores:
         """Score each row on its own: the other rows must not change its result."""
+
+
+class Encoder(Protocol):
+    def embed(self, fitted: Fitted, inputs: Unlabelled) -> np.ndarray: ...
 
 
 class Method(Protocol):

@@ -1,6 +1,7 @@
 """Scores of predictions against the truth. Classes are positions in one list of labels."""
 
 from collections.abc import Sequence
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -92,7 +93,7 @@ def summary(
     f1 = np.where(present, 2 * hits / np.maximum(rows + claimed, 1), np.nan)
     area = calibration = np.nan
     if probability is not None:
-        area = np.mean([roc_area(truth == k, probability[:, k]) for k in np.flatnonzero(present)])
+        area = fmean(roc_area(truth == k, probability[:, k]) for k in np.flatnonzero(present))
         calibration = calibration_error(truth == said, probability[np.arange(len(said)), said])
     shown = np.where(claimed > 0, precision, np.nan)
     return {

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any
+from typing import cast
 
 from rotorkit.data.model import Fitted
 from rotorkit.errors import RotorkitError, choose
-from rotorkit.learn.interface import Scores, Unlabelled
+from rotorkit.learn.interface import Learner, Method, Scores, Unlabelled
 
 
 @dataclass(frozen=True)
@@ -59,16 +59,16 @@ METHODS = {
 }
 
 
-def learner(name: str) -> Any:
-    """The module that fits and scores for ``name``: see ``learn.interface.Learner``."""
+def learner(name: str) -> Learner:
+    """The module that fits and scores for ``name``."""
     if name not in LEARNERS:
         raise RotorkitError(f"the model's learner {name!r} is not known here; upgrade rotorkit")
-    return import_module(f"rotorkit.{LEARNERS[name]}")
+    return cast(Learner, import_module(f"rotorkit.{LEARNERS[name]}"))
 
 
-def method(name: str) -> Any:
-    """The module that adapts by ``name``: see ``learn.interface.Method``."""
-    return import_module(f"rotorkit.{choose(METHODS, name, 'method').module}")
+def method(name: str) -> Method:
+    """The module that adapts by ``name``."""
+    return cast(Method, import_module(f"rotorkit.{choose(METHODS, name, 'method').module}"))
 
 
 def score(fitted: Fitted, inputs: Unlabelled) -> Scores:

@@ -182,7 +182,9 @@ def _scores(outcome: _Outcome, seed: int) -> tuple[dict[str, Any], dict[str, np.
         return np.pad(probability, ((0, 0), (0, len(labels) - probability.shape[1])))
 
     def summary(said: np.ndarray, scores: Scores | None) -> dict[str, Any]:
-        found = metrics.summary(truth, said, scores and widened(scores.probability), labels)
+        found = metrics.summary(
+            truth, said, widened(scores.probability) if scores else None, labels
+        )
         rng = np.random.default_rng(seed)
         found["interval"] = metrics.intervals(truth, truth == said, family, rng)
         if scores and scores.novelty is not None:

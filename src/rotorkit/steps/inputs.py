@@ -106,7 +106,6 @@ def unlabelled(rows: Samples) -> Unlabelled:
     return Unlabelled(
         x=kept(rows.x),
         rpm=meta["rpm"],
-        rpm_nominal=nominal_rpm(meta),
         take=lineage.takes(meta),
         family=lineage.families(meta, "group"),
         axes=rows.axes,

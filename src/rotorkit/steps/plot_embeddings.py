@@ -1,12 +1,14 @@
 """The rows behind the PCA figures: a features file, or what a model makes of two domains."""
 
+from typing import cast
+
 import numpy as np
 
 from rotorkit.data.model import Fitted, Model
 from rotorkit.data.samples import Samples
 from rotorkit.errors import UsageError
 from rotorkit.feedback import note
-from rotorkit.learn.interface import Unlabelled
+from rotorkit.learn.interface import Encoder, Unlabelled
 from rotorkit.report.figures import Figure
 from rotorkit.report.figures.learning import Cloud, clouds, model_title
 from rotorkit.report.figures.traces import heading
@@ -39,7 +41,7 @@ def features(rows: Samples, view: View) -> Figure:
 
 
 def _embedded(fitted: Fitted, data: Unlabelled) -> np.ndarray:
-    return catalogue.learner(fitted.learner).embed(fitted, data)
+    return cast(Encoder, catalogue.learner(fitted.learner)).embed(fitted, data)
 
 
 def _can_embed(fitted: Fitted) -> bool:

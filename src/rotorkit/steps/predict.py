@@ -54,7 +54,7 @@ def _verdicts(model: Model, rows: AnyRows) -> list[dict[str, Any]]:
             verdicts[number] |= verdict
     if isinstance(rows, Recordings):
         sensors = rows.with_channels(model.channels)
-        for row in good:
+        for row in good.tolist():
             verdicts[take[row]]["velocity_rms_mm_s"] = _velocity_rms_mm_s(sensors, row)
     return verdicts
 

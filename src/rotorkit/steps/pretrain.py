@@ -68,7 +68,7 @@ def pretrain(
         )
     fitted = catalogue.learner(kind.learner).fit(data, training)
     encoders = [step.encoder for step in samples.recipe if step.encoder]
-    earlier = [*([search] if search else []), *encoders]
+    earlier: list[Document | Model] = [*([search] if search else []), *encoders]
     seen = [lineage.seen(samples.meta, labelled=True).assign(inherited=False)]
     seen += [item.seen.assign(inherited=True) for item in earlier]
     return Model(

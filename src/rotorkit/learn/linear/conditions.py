@@ -52,7 +52,7 @@ def conditions(space: Space, inputs: Unlabelled, y: np.ndarray, scatter: np.ndar
     counts = np.array([len(rows) for rows in takes])
     z, starts = points[np.concatenate(takes)], np.cumsum(counts) - counts
     means = np.add.reduceat(z, starts) / counts[:, None]
-    squares = space.by_view(np.vecdot(z, z, axis=0) - counts @ means**2)
+    squares = space.by_view(np.einsum("ij,ij->j", z, z) - counts @ means**2)
     scatter = (squares + _PRIOR_WINDOWS * scatter) / (len(z) - len(takes) + _PRIOR_WINDOWS)
     speed, y = (np.array([column[rows].mean() for rows in takes]) for column in (speed, y))
     each = Conditions(means, speed, counts, y, scatter)

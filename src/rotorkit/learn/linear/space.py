@@ -88,4 +88,4 @@ def denoised(gaps: np.ndarray, windows: np.ndarray, scatter: np.ndarray) -> np.n
 def cost(gaps: np.ndarray, variance: np.ndarray, votes: np.ndarray) -> np.ndarray:
     """Minus twice the log likelihood of ``gaps`` (..., views), up to a constant."""
     terms = np.log1p(gaps / (TAIL * variance).astype(np.float32))
-    return (1 + TAIL) * sum(terms[..., view] * vote for view, vote in enumerate(votes))
+    return (1 + TAIL) * np.asarray(sum(terms[..., view] * vote for view, vote in enumerate(votes)))
