@@ -23,7 +23,7 @@ from rotorkit.io.interrupts import uninterrupted
 SEARCH = "--population 2 --generations 1 --epochs 1 --jobs 1 --checkpoint in/search.json"
 #: Each line's first file under in/ is the one that a pipe could bring instead.
 LINES = {
-    "simulate": "simulate healthy --takes 1 --seconds 0.2 --rate 2000 --rig in/rig.toml -o out/a.h5",
+    "simulate": "simulate healthy --takes 1 --seconds 1 --rate 2000 --rig in/rig.toml -o out/a.h5",
     "import": "import in/take.csv --rate 2000 -o out/a.h5",
     "select": "select in/rig.h5 -o out/a.h5",
     "split": "split in/rig.h5 --fraction 0.5 --test out/b.h5 --train out/a.h5",

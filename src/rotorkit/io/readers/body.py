@@ -1,4 +1,4 @@
-"""The numbers of a text table: quickly when they are clean, and otherwise cell by cell."""
+"""The numbers of a text table, cell by cell, so that any damage can be named."""
 
 from array import array
 from dataclasses import dataclass, field
@@ -77,50 +77,4 @@ def _not_a_number(at: int, cell: str, structure: Structure) -> Unreadable:
     return Unreadable(
         f"line {at + 1}: {cell.strip()[:40]!r} is not a number in a {structure.dialect} table; "
         "mend or delete that line, or give --delimiter or --decimal"
-    )
-
-
-def parse_quickly(data: bytes, first_line: str, structure: Structure) -> Body | None:
-    """Read a table of nothing but plain numbers with polars, or return None if it has more."""
-    import polars as pl
-
-    dialect = structure.dialect
-    top = structure.values(next(dialect.rows([first_line])))  # may hold extra fields
-    if structure.clocks or None in top or not dialect.delimiter.isascii():
-        return None
-    padded = dialect.delimiter != " " and f" {dialect.delimiter}" in first_line + dialect.delimiter
-    if padded and dialect.decimal == ",":
-        return None
-    kind = pl.String if padded else pl.Float64
-    schema = {str(i): kind if i in structure.columns else pl.String for i in range(structure.width)}
-    wanted = pl.col([str(i) for i in structure.columns])
-    try:
-        scan = pl.scan_csv(
-            data,
-            has_header=False,
-            separator=dialect.delimiter,
-            skip_lines=structure.first + 1,
-            schema=schema,
-            decimal_comma=dialect.decimal == ",",
-            encoding="utf8-lossy",
-        )
-        if padded:
-            scan = scan.with_columns(wanted.str.strip_chars(" ").cast(pl.Float64))
-        table = scan.collect()  # every column, so that a row with too many fields is an error
-    except pl.exceptions.PolarsError:
-        return None
-    if dialect.decimal == "," and data.find(b".", data.find(first_line.encode())) >= 0:
-        return None  # polars would take a thousands mark for a decimal point
-    tail = data[-64:]
-    rows = table.height - max(0, tail[len(tail.rstrip()) :].count(b"\n") - 1)  # less blank lines
-    columns = [table[str(i)].head(rows) for i in structure.columns]
-    if any(column.null_count() for column in columns):
-        return None
-    return Body(
-        [
-            np.concatenate(
-                [np.array([first]), *(chunk.to_numpy() for chunk in column.get_chunks())]
-            )
-            for first, column in zip(top, columns, strict=True)
-        ]
     )

@@ -5,11 +5,12 @@ from pathlib import Path
 import numpy as np
 
 from rotorkit.io.readers.arrays import MOST_CHANNELS, matrix_takes
-from rotorkit.io.readers.body import Body, parse_carefully, parse_quickly
+from rotorkit.io.readers.body import Body, parse_carefully
 from rotorkit.io.readers.cells import CLOCK
 from rotorkit.io.readers.dialect import Structure, find_structure
 from rotorkit.io.readers.encoding import decode
 from rotorkit.io.readers.headers import read_header
+from rotorkit.io.readers.quick import parse_quickly
 from rotorkit.io.readers.reading import Hints, Series, Take, Unreadable
 
 QUICK_BYTES = 400_000  # below this, importing polars costs more than it saves
