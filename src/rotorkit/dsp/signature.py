@@ -11,6 +11,7 @@ import numpy as np
 
 from rotorkit.dsp.integration import QUANTITIES
 from rotorkit.dsp.orders import hann
+from rotorkit.dsp.spectra import zero_padded
 
 FEWEST_REVOLUTIONS = 3
 HARMONICS = np.arange(1, 11)
@@ -89,7 +90,7 @@ def _envelope(spectrum: np.ndarray, revolutions: np.ndarray) -> tuple[np.ndarray
     carriers = spectrum[..., -CARRIERS * width :].reshape(*spectrum.shape[:-1], CARRIERS, width)
     size = 1 << max(3, (width - 1).bit_length())
     window = hann(size).astype(np.float32)
-    envelope = np.abs(np.fft.ifft(carriers, size)) + 1e-25
+    envelope = np.abs(np.fft.ifft(zero_padded(carriers, size))) + 1e-25
     envelope *= 0.5 / envelope.mean(axis=-1, keepdims=True)
     square = envelope * envelope
     kurtosis = np.vecdot(square, square) / square.sum(axis=-1) ** 2

@@ -7,6 +7,13 @@ from rotorkit.dsp.orders import hann
 _PADDING = 4  # at least: a tone between two of the padded bins then reads at most 1% low
 
 
+def zero_padded(signal: np.ndarray, size: int) -> np.ndarray:
+    """``signal`` (..., time) lengthened to ``size``. NumPy's FFT is slower when it pads itself."""
+    padded = np.zeros((*signal.shape[:-1], size), signal.dtype)
+    padded[..., : signal.shape[-1]] = signal
+    return padded
+
+
 def amplitude_spectrum(signal: np.ndarray, rate: float) -> tuple[np.ndarray, np.ndarray]:
     """Frequencies in the unit of ``rate``, and the peak amplitudes of ``signal`` (..., time).
 

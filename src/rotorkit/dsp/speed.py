@@ -15,6 +15,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from rotorkit.dsp.spectra import zero_padded
+
 _ORDERS = np.arange(1, 11)
 _LINE_PROBABILITY = np.array([0.9, 0.7, 0.5, 0.4, 0.3, 0.3, 0.25, 0.25, 0.2, 0.2])
 # Bearing tones (3.05X, 4.95X) and a motor's electrical series run close beside the higher orders.
@@ -86,11 +88,11 @@ def _spectra(signal: np.ndarray, rate_hz: float, top_hz: float) -> tuple[np.ndar
     length = signal.shape[-1] // grain * grain
     bin_hz = rate_hz / length
     bins = min(length // 2, 1 << int(np.ceil(np.log2(top_hz / bin_hz + _FLOOR_BINS))))
-    kept = np.array([np.fft.rfft(row[:length])[: bins + 1] for row in signal], complex)
+    kept = np.fft.rfft(signal[:, :length])[:, : bins + 1].astype(complex)
     kept[:, 0] = 0
     slow = np.fft.irfft(kept[np.isfinite(kept).all(axis=-1)], 2 * bins)
     window = np.sin(np.pi * np.arange(2 * bins) / (2 * bins))  # narrower than Hann
-    return np.abs(np.fft.rfft(slow * window, 2 * bins * _PADDING)) ** 2, bin_hz
+    return np.abs(np.fft.rfft(zero_padded(slow * window, 2 * bins * _PADDING))) ** 2, bin_hz
 
 
 def _lines(power: np.ndarray, bin_hz: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

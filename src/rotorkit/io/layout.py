@@ -54,7 +54,7 @@ def read_arrays(group: h5py.Group) -> dict[str, np.ndarray]:
 def _crc(array: np.ndarray) -> int:
     if array.dtype.kind in "OS":
         return zlib.crc32(b"\0".join(array.ravel().tolist()))
-    return zlib.crc32(np.ascontiguousarray(array))
+    return zlib.crc32(np.ascontiguousarray(array).data)
 
 
 def write_table(parent: h5py.Group, name: str, table: Table) -> None:
