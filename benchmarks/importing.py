@@ -10,14 +10,12 @@ quality, measures speed and writes HDF5.
 
 import argparse
 import io
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
-import psutil
+from measuring import PROGRAM, as_installed, measure
 
 PEER = """
 import sys, pathlib, numpy
@@ -46,16 +44,15 @@ def write_folder(folder, shape, megabytes):
         (folder / f"{number}.csv").write_bytes(text.getvalue() + f"{last}\n".encode())
 
 
-def measure(command):
-    """Wall seconds, CPU seconds and peak megabytes of a process."""
-    started, peak, cpu = time.perf_counter(), 0, 0.0
-    process = psutil.Popen(command, stderr=subprocess.PIPE)
-    while process.poll() is None:
-        peak, cpu = max(peak, process.memory_info().rss), sum(process.cpu_times()[:2])
-        time.sleep(0.01)
-    if process.returncode:
-        raise SystemExit(process.stderr.read().decode())
-    return time.perf_counter() - started, cpu, peak / 1e6
+def compare(shape, megabytes):
+    """The costs of import and of loadtxt."""
+    _, _, rate_hz, delimiter, _, extra = SHAPES[shape]
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        write_folder(folder, shape, megabytes)
+        stated = ["--rate", rate_hz, "--rpm", "1800", *extra]
+        ours = measure([PROGRAM, "import", folder, *stated, "-o", folder / "out.h5"])
+        return ours, measure([sys.executable, "-c", PEER, folder, delimiter])
 
 
 def main():
@@ -63,19 +60,14 @@ def main():
     parser.add_argument("--megabytes", type=float, default=500)
     parser.add_argument("--shape", choices=SHAPES, action="append")
     options = parser.parse_args()
-    program = Path(sys.executable).with_name("rotorkit")
+    as_installed()
     print("shape   side     wall s   CPU s  peak MB")
     for shape in options.shape or SHAPES:
-        _, _, rate_hz, delimiter, _, extra = SHAPES[shape]
-        with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(scratch)
-            write_folder(folder, shape, options.megabytes)
-            stated = ["--rate", str(rate_hz), "--rpm", "1800", *extra]
-            ours = measure([program, "import", folder, *stated, "-o", folder / "out.h5"])
-            peer = measure([sys.executable, "-c", PEER, folder, delimiter])
-        for side, (wall, cpu, peak) in {"import": ours, "loadtxt": peer}.items():
-            print(f"{shape:7} {side:8} {wall:6.2f} {cpu:7.2f} {peak:8.0f}")
-        print(f"{shape:7} import is {peer[0] / ours[0]:.1f} times as fast")
+        ours, peer = compare(shape, options.megabytes)
+        for side, cost in {"import": ours, "loadtxt": peer}.items():
+            figures = f"{cost.seconds:6.2f} {cost.cpu_seconds:7.2f} {cost.megabytes:8.0f}"
+            print(f"{shape:7} {side:8} {figures}")
+        print(f"{shape:7} import is {peer.seconds / ours.seconds:.1f} times as fast")
 
 
 if __name__ == "__main__":

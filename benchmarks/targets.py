@@ -1,0 +1,175 @@
+"""Each speed target, measured beside its peer. A function yields the rows that it measures."""
+
+import logging
+import os
+import re
+import sys
+import tempfile
+import timeit
+from pathlib import Path
+
+import importing
+from full_size import PATTERN
+from measuring import PROGRAM, figure, measure, run_line, write_rig
+
+import rotorkit as rk
+
+HEADER = ["work", "rotorkit", "against", "its time", "times as fast", "target", "met"]
+NOT_MEASURED = "not measured"
+
+
+def duration(seconds):
+    return f"{figure(seconds)} s" if seconds >= 0.1 else f"{figure(1e3 * seconds)} ms"
+
+
+def row(work, ours, peer, theirs, least):
+    """``least`` is the ratio to reach. Below 1, it allows us to take longer than the peer."""
+    target = f"{least:g}" if least >= 1 else f"1/{1 / least:g}"
+    if ours is None or theirs is None:
+        return [work, duration(ours) if ours else NOT_MEASURED, peer, NOT_MEASURED, "", target, ""]
+    ratio = theirs / ours
+    shown = (
+        f"{ratio:.2f}" if 1 <= ratio < 10 else figure(ratio) if ratio >= 1 else f"1/{1 / ratio:.2f}"
+    )
+    return [
+        work,
+        duration(ours),
+        peer,
+        duration(theirs),
+        shown,
+        target,
+        "yes" if ratio >= least else "no",
+    ]
+
+
+def script(name, *arguments):
+    """Run another benchmark. The result finds a time in its output, as seconds, or None."""
+    output = measure([sys.executable, Path(__file__).with_name(name), *arguments]).output
+
+    def find(before, *, needed=True):
+        found = re.search(rf"{before} +([\d.]+) (m?)s", output)
+        if needed and not found:
+            raise RuntimeError(f"{name} printed no time after {before!r}:\n{output}")
+        return found and float(found[1]) * (1e-3 if found[2] else 1)
+
+    return find
+
+
+def fastest(commands, repeats, **options):
+    """The best seconds of each command, with the commands taking turns."""
+    rounds = [[measure(c, **options).seconds for c in commands] for _ in range(repeats)]
+    return [min(seconds) for seconds in zip(*rounds, strict=True)]
+
+
+def main_job(folder, share):
+    work, api, ours, theirs = "`adi-cbm` 1200 to 1800 rpm: train, adapt, score", None, None, None
+    if data := os.environ.get("ROTORKIT_DATA"):
+        rig = rk.import_files(manifest=Path(data, "adi-cbm", "manifest.csv"), layout="adi")
+        for name, rpm in {"source": 1200, "target": 1800}.items():
+            rk.save(rk.select(rig, where=f"rpm_nominal={rpm}"), folder / f"{name}.h5")
+
+        def job():
+            source, target = rk.load(folder / "source.h5"), rk.load(folder / "target.h5")
+            return rk.evaluate(rk.adapt(rk.pretrain(source), target), target)
+
+        def by_commands(model="", method=""):
+            lines = [
+                f"pretrain source.h5 {model} -o model.h5",
+                f"adapt model.h5 target.h5 {method} -o adapted.h5",
+                "evaluate adapted.h5 target.h5",
+            ]
+            return sum(run_line(line, folder).seconds for line in lines)
+
+        api = min(timeit.repeat(job, repeat=4, number=1))
+        short = "--epochs 1" * (share < 1)
+        ours = min(by_commands(), by_commands())
+        theirs = by_commands(f"--model cnn1d {short}", f"--method mmd --source source.h5 {short}")
+    yield row(f"{work}, API", api, "one second", 1, 1)
+    yield row("the same, three commands", ours, "`cnn1d` with `mmd`", theirs, 20)
+
+
+def features(folder, share):
+    find = script("features.py")
+    work = "the 108 features of 2,000 samples"
+    yield row(work, find("rotorkit"), "TSFEL", find("TSFEL", needed=False), 30)
+
+
+def predict(folder, share):
+    count = max(6, round(150 * share))
+    for name, takes in {"source": 12, "many": count, "one": 1}.items():
+        write_rig(folder / name, takes, (1500,))
+        run_line(f"import {name} {PATTERN} -o {name}.h5", folder)
+    run_line("pretrain source.h5 -o model.h5", folder)
+    lines = [[PROGRAM, "predict", "model.h5", name] for name in ("many.h5", "one.h5")]
+    (many,) = fastest(lines[:1], 2, folder=folder)
+    one, imports = fastest(
+        [lines[1], [sys.executable, "-c", "import numpy, h5py"]], 7, folder=folder
+    )
+    yield row("`predict`, three channels at 20 kHz", many, "real time", 2 * count, 100)
+    yield row("`predict`, one take", one, "`import numpy, h5py`", imports, 1 / 3)
+
+
+def start(folder, share):
+    ours, theirs = fastest([[PROGRAM, "--help"], [sys.executable, "-c", "import typer, rich"]], 7)
+    yield row("`--help`", ours, "`import typer, rich`", theirs, 1 / 3)
+
+
+def text_files(folder, share):
+    for shape, like in {"wide": "MaFaulDa's", "narrow": "`adi-cbm`'s"}.items():
+        megabytes = max(20, 500 * share)
+        ours, theirs = (cost.seconds for cost in importing.compare(shape, megabytes))
+        work = f"`import`, {megabytes:g} MB of CSV like {like}"
+        yield row(work, ours, "`numpy.loadtxt`", theirs, 3)
+
+
+def scalogram(folder, share):
+    find = script("scalogram.py", "transform")
+    work, theirs = "scalogram of 4,096 samples", find("fCWT", needed=False)
+    yield row(work, find("rotorkit, width 128"), "fCWT", theirs, 4)
+
+
+def training(folder, share):
+    find = script("networks.py")
+    ours, theirs = find(r"go-cnn1d\s+rotorkit"), find("go-cnn1d.*plain PyTorch")
+    yield row("a training step of `go-cnn1d`", ours, "plain PyTorch", theirs, 3)
+    find = script("scalogram.py", "training")
+    yield row("a training step of `cnn2d`", find("rotorkit"), "plain PyTorch", find("PyTorch"), 1.5)
+
+
+def simulation(folder, share):
+    find = script("simulation.py")
+    work, theirs = "a simulated second, in a sweep", find("ROSS, rub", needed=False)
+    yield row(work, find("rotorkit, whole sweep"), "ROSS", theirs, 300)
+
+
+def two_cores(folder, share):
+    write_rig(folder / "wav", max(6, round(300 * share)), (1500,), samples=200_000)
+    run_line(f"import wav {PATTERN} --no-refine -o rig.h5", folder)
+    run_line(f"select rig.h5 --per-class {max(1, round(30 * share))} -o part.h5", folder)
+    for line in ("features rig.h5", "scalogram part.h5"):
+        one = two = None
+        if hasattr(os, "sched_setaffinity") and len(os.sched_getaffinity(0)) > 1:
+            one, two = (run_line(f"{line} -o {n}.h5", folder, cores=n).seconds for n in (1, 2))
+        yield row(f"`{line.split()[0]}` on two cores", two, "one core", one, 1.7)
+
+
+def search(folder, share):
+    find = script("baselines.py", "search")
+    yield row("`ga-search` with two jobs", find("2 jobs"), "one job", find("1 job"), 1.7)
+
+
+GROUPS = {
+    group.__name__: group
+    for group in (
+        *(main_job, features, predict, start, text_files),
+        *(scalogram, training, simulation, two_cores, search),
+    )
+}
+
+
+def targets(share=1.0, only=()):
+    logging.disable(logging.WARNING)
+    for name, group in GROUPS.items():
+        if not only or name in only:
+            with tempfile.TemporaryDirectory() as folder:
+                yield from group(Path(folder), share)
