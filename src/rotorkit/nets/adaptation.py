@@ -153,6 +153,8 @@ def _train(
         guessed = pool.pseudo_labels(states[epoch][0])
         return domains.pairs(guessed, options.balance, rng)
 
+    pairs = checkpoint(0)
+
     def step(progress: float) -> Figures:
         pair = next(pairs)
         source, target = (pair.source - centre) / spread, (pair.target - centre) / spread
@@ -173,6 +175,5 @@ def _train(
             pairs = checkpoint(epoch + 1)
         return not np.isfinite(figures["encoder_loss"])
 
-    pairs = checkpoint(0)
     steps = min(max(ceil(len(pool.x) / BATCH_SIZE), FEWEST_STEPS), MOST_STEPS)
     return states, run_epochs(step, epochs, steps, after_epoch, "Adapting")
