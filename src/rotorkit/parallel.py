@@ -4,14 +4,18 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from threading import current_thread
-from typing import TypeVar
+from contextlib import contextmanager
+from functools import cache
+from threading import RLock, current_thread
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 _THREAD_NAME = "rotorkit"
 _MOST_THREADS = 8  # beyond this the interpreter lock and memory bandwidth take the gain
+_limits: list[Any] = []  # one for each map in progress
+_limits_lock = RLock()
 
 
 def cores() -> int:
@@ -19,6 +23,28 @@ def cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """BLAS threads spin while they wait, and so take the cores from ours."""
+    if os.environ.get("OPENBLAS_NUM_THREADS") == "1":  # as in the command line
+        yield
+        return
+    with _limits_lock:
+        _limits.append(_blas().limit(limits=1))
+    try:
+        yield
+    finally:
+        with _limits_lock:  # whichever map ends last restores what the first one found
+            _limits.pop().restore_original_limits()
 
 
 def thread_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
@@ -29,12 +55,13 @@ def thread_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         return
     pool = ThreadPoolExecutor(workers, _THREAD_NAME)
     pending: deque[Future[R]] = deque()
-    try:
-        for item in items:
-            pending.append(pool.submit(function, item))
-            if len(pending) > workers:
+    with _one_blas_thread():
+        try:
+            for item in items:
+                pending.append(pool.submit(function, item))
+                if len(pending) > workers:
+                    yield pending.popleft().result()
+            while pending:
                 yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+        finally:
+            pool.shutdown(cancel_futures=True)

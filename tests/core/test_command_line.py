@@ -1,4 +1,5 @@
 import json
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -123,3 +124,31 @@ def test_shell_completion_offers_commands_and_options(cli, monkeypatch):
         monkeypatch.setenv("COMP_WORDS", words)
         monkeypatch.setenv("COMP_CWORD", str(words.count(" ")))
         assert expected in cli().out.split()
+
+
+def test_measurements_are_never_overwritten(cli, files):
+    cli("acquire", "--device", "sim", "--rpm", 1500, "--seconds", 0.5, "-o", "take.h5")
+    for name in ("take.h5", "take.csv"):
+        before = Path(name).read_bytes()
+        assert "never overwritten" in cli("select", "rig.h5", "-o", name, code=1).err
+        cli("split", "rig.h5", "--train", "a.h5", "--test", name, code=1)
+        assert Path(name).read_bytes() == before
+
+
+def test_predict_takes_a_raw_file_on_a_pipe_and_keeps_the_order_given(cli, files):
+    options = ["--rate", 2000, "--rpm", 1500, "--unit", "g", "--json"]
+    piped = cli(
+        "predict", "model.h5", "-", "test.h5", *options, stdin=Path("take.csv").read_bytes()
+    )
+    first, *rest = map(json.loads, piped.out.splitlines())
+    assert (first["source"], first["closest"], len(rest)) == ("standard input", "unbalance", 3)
+
+
+def test_adapt_reports_what_changed_and_what_it_cannot_check(cli, files):
+    note = cli("adapt", "model.h5", "test.h5", "-o", "adapted.h5").err
+    assert all(text in note for text in ("100% of target", "rub 2>2", "swapped classes"))
+
+
+def test_a_pickle_is_not_taken_for_a_model(cli, files):
+    Path("model.pkl").write_bytes(pickle.dumps({"weights": [1.0]}))
+    assert "not a rotorkit file" in cli("predict", "model.pkl", "test.h5", code=1).err

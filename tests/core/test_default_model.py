@@ -137,3 +137,16 @@ def test_the_model_also_takes_other_features():
     trained = rk.pretrain(rk.features(machine(1500), set="classic"))
     adapted = rk.adapt(trained, machine(1600))
     assert score(adapted, machine(1600, seed=1))["accuracy"] == 1
+
+
+@pytest.mark.parametrize("known", ["label=healthy", "label=healthy,unbalance"])
+def test_a_few_faulty_takes_in_the_pool_do_not_blind_the_model(known):
+    trained = rk.pretrain(rk.select(machine(1500), where=known))
+    pool = rk.select(machine(1750), per_class={"healthy": 4, "rub": 1, "unbalance": 1})
+    adapted = rk.adapt(trained, pool)
+    for rpm in (1500, 1750):
+        test = machine(rpm, seed=1)
+        expected = [
+            label if label in trained.classes else "unknown" for label in test.meta["label"]
+        ]
+        assert said(adapted, test) == expected

@@ -118,3 +118,12 @@ def test_velocity_counts_only_its_band():
 def test_a_short_recording_of_four_revolutions_is_used_whole():
     rows = recordings([tone(25, 0.2, 4000), tone(25, 1, 4000)], 4000, rpm=1500)
     assert rk.features(rows).meta["samples"].tolist() == [800, 2000, 2000]
+
+
+def test_the_high_pass_removes_drift_and_spares_the_lowest_order():
+    drift, third = tone(1, 2, 4000), tone(25 / 3, 2, 4000)
+    windows = rk.segment(recordings([0.01 * drift + third], 4000, rpm=1500), seconds=2)
+    found = rk.features(windows, set="classic")
+    rms = found.x[0][list(found.axes["feature"]).index("ch1.displacement.rms")]
+    assert rms == pytest.approx(9.80665 / (2 * np.pi * 25 / 3) ** 2 / 2**0.5, rel=0.02)
+    assert found.recipe[-1].parameters["highpass_order"] < 1 / 3

@@ -216,3 +216,38 @@ def test_an_undeclared_factor_of_a_thousand_is_flagged_before_training(caplog):
     signals = [rows.signal(row) * (1000 if row == 1 else 1) for row in range(len(rows))]
     rk.pretrain(recordings(signals, label=rows.meta["label"].tolist(), rpm=1500))
     assert "take1" in caplog.text and "unit" in caplog.text
+
+
+def test_a_short_recording_gets_no_verdict_alone_or_in_a_batch(model):
+    short = machine(1500, takes=1, seconds=0.05)
+    alone, batch = (verdicts(model, rows) for rows in (short, rk.select(short, machine(1500))))
+    assert alone == batch[:3]
+    assert {(v["closest"], v["reason"]) for v in alone} == {(None, "shorter than one window")}
+
+
+def test_one_unnamed_sensor_stands_for_one_named():
+    trained = rk.pretrain(rk.select(machine(1500, width=1), rename={"ch1": "bearing"}))
+    test = machine(1500, takes=1, width=1, seed=1)
+    test = replace(test, meta=test.meta.assign(quality=["", "", "dead:ch1"]))
+    assert [v["closest"] for v in verdicts(trained, test)] == ["healthy", "unbalance", None]
+    with pytest.raises(rk.RotorkitError, match="named 'bearing'"):
+        rk.predict(trained, rk.select(test, rename={"ch1": "motor"}))
+
+
+def test_a_run_up_is_diagnosed_by_angle_or_not_at_all():
+    rig = {"seconds": 2, "rate_hz": 4000, "takes": 2}
+    steady = rk.simulate("healthy", "crack:4", rpm=1500, **rig)
+    run_up = rk.simulate("crack:4", run_up=(1200, 1700), **rig)
+    with pytest.raises(rk.RotorkitError, match="segment --revs"):
+        rk.features(run_up)
+    assert {v["closest"] for v in verdicts(rk.pretrain(steady), run_up)} == {None}
+    by_angle = rk.pretrain(rk.segment(steady, revs=8, samples_per_rev=64))
+    assert {v["closest"] for v in verdicts(by_angle, run_up)} == {"crack_4mm"}
+    assert np.ptp(rk.segment(run_up, revs=8).meta["rpm"]) > 350
+
+
+def test_adding_a_keyphasor_to_a_simulation_does_not_hide_a_leak():
+    rig = {"rpm": 1500, "seconds": 0.5, "rate_hz": 4000, "takes": 1}
+    trained = rk.pretrain(rk.simulate("healthy", "crack:4", **rig))
+    with pytest.raises(LeakError):
+        rk.evaluate(trained, rk.simulate("healthy", "crack:4", keyphasor=True, **rig))

@@ -1,10 +1,6 @@
 """``rotorkit import``"""
 
-import shutil
-import sys
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,6 +9,7 @@ import typer
 
 from rotorkit.cli.import_options import with_import_options
 from rotorkit.cli.options import STDIO, Output, check_output, write
+from rotorkit.cli.raw_input import raw_stream, spooled
 from rotorkit.errors import RotorkitError
 from rotorkit.feedback import note
 
@@ -40,14 +37,13 @@ def command(
     Example: `rotorkit import rig/ --pattern '{label}_{rpm}.csv' --rate 25600 --unit g -o rig.h5`
     """
     from rotorkit.report.info_text import channel_list, counted
-    from rotorkit.steps.importing import stream_files
 
-    with _spooled(files or [], "manifest" in importing) as paths:
+    with spooled(files or [], "manifest" in importing) as paths:
         if dry_run:
             _preview(paths, importing)
             return
         check_output(output, [*paths, *(files or [STDIO])])
-        stream = stream_files(paths, **importing)
+        stream = raw_stream(paths, importing)
         check_output(output, stream.inputs)
         rates: list[float] = []
 
@@ -59,23 +55,6 @@ def command(
         write(replace(stream, items=tallied()), output)
     listed = ", ".join(f"{rate:g}" for rate in sorted(set(rates))[:6])
     note(f"{counted(len(rates), 'recording')} at {listed} Hz: {channel_list(stream.channels)}")
-
-
-@contextmanager
-def _spooled(files: list[Path], has_manifest: bool) -> Iterator[list[Path]]:
-    """``files``, with standard input saved to a file, since readers need to seek."""
-    if STDIO not in files and (files or has_manifest or sys.stdin.isatty()):
-        yield files
-        return
-    from rotorkit.io.atomic import workplace
-    from rotorkit.io.scratch import needing_temporary_space
-
-    with workplace(Path(tempfile.gettempdir(), "stdin"), 0o700) as folder:
-        spool = folder / "stdin"
-        with needing_temporary_space(), spool.open("wb") as file:
-            shutil.copyfileobj(sys.stdin.buffer, file)
-        empty = not files and not spool.stat().st_size
-        yield [] if empty else [spool if path == STDIO else path for path in files or [STDIO]]
 
 
 def _preview(files: list[Path], importing: dict[str, Any]) -> None:

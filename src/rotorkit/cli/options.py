@@ -90,7 +90,28 @@ def write(item: "Savable", output: Path | None) -> None:
     """Save to ``output``, or to standard output."""
     from rotorkit.io.writer import save
 
-    save(item, sys.stdout.buffer if output is None or output == STDIO else output)
+    if output is None or output == STDIO:
+        save(item, sys.stdout.buffer)
+    else:
+        spare_measurements(output)
+        save(item, output)
+
+
+def spare_measurements(output: Path) -> None:
+    """Refuse to replace what cannot be made again: a raw data file, or a take from ``acquire``."""
+    if not output.is_file():
+        return
+    from rotorkit.io.readers import READERS
+    from rotorkit.io.store import has_signature, load
+
+    precious = output.suffix.lower() in READERS and not has_signature(output)
+    with suppress(RotorkitError):
+        precious |= [entry["command"] for entry in load(output).history] == ["acquire"]
+    if precious:
+        raise RotorkitError(
+            f"{output}: holds measurements, which are never overwritten; choose another name, "
+            "or delete it first"
+        )
 
 
 def pairs(texts: Iterable[str] | None, option: str) -> dict[str, str]:

@@ -1,6 +1,8 @@
 """``rotorkit predict``"""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,30 +11,38 @@ import typer
 from rotorkit.cli import options
 from rotorkit.cli.import_options import with_import_options
 from rotorkit.cli.options import STDIO, Json, ModelFile
+from rotorkit.cli.raw_input import raw_stream, spooled
 from rotorkit.errors import RotorkitError, UsageError
 
 DIFFERS, UNDECIDED = 10, 11
 
 
 def _sources(files: list[Path], importing: dict[str, Any], output: Path | None) -> Iterator[Any]:
-    """Rows from rotorkit's own files one by one, then from all the raw ones together."""
+    """Rows from each of rotorkit's own files, and from each run of raw ones, in the order given."""
     from rotorkit.io.store import has_signature
 
-    if not files and "manifest" not in importing:
-        files = [STDIO]
-    raw = [f for f in files if f.is_dir() or (f.is_file() and not has_signature(f))]
-    if importing and not raw and "manifest" not in importing:
-        option = min(importing).replace("_", "-")
-        if all(file == STDIO or file.exists() for file in files):
-            raise UsageError(f"import options such as {option} are for raw files; use `select`")
-    yield from (options.read_rows(file) for file in files if file not in raw)
-    if raw or "manifest" in importing:
-        from rotorkit.steps.importing import stream_files
+    def is_raw(file: Path) -> bool:
+        """A pipe cannot be read twice, so it counts as raw when import options are given."""
+        if file != STDIO and file.is_file():
+            return not has_signature(file)
+        return file.is_dir() or bool(importing)
 
-        stream = stream_files(raw, **importing)
-        if output:
-            options.check_output(output, stream.inputs)
-        yield from stream.batches()
+    has_manifest = "manifest" in importing
+    files = files or ([] if has_manifest else [STDIO])
+    runs = [(raw, list(run)) for raw, run in groupby(files, is_raw)] or [(True, [])]
+    if importing and not any(raw for raw, _ in runs):
+        option = min(importing).replace("_", "-")
+        raise UsageError(f"import options such as {option} are for raw files; use `select`")
+    for raw, run in runs:
+        if not raw:
+            yield from map(options.read_rows, run)
+            continue
+        with spooled(run, has_manifest) as paths:
+            stream = raw_stream(paths, importing)
+            if output:
+                options.check_output(output, stream.inputs)
+            name = str(run[0]) if len(run) == 1 and run != [STDIO] else ""
+            yield from (replace(batch, path=name) for batch in stream.batches())
 
 
 def _line(verdict: dict[str, Any]) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from rotorkit.cli.options import STDIO, Input, Seed, check_output, read_rows
+from rotorkit.cli.options import STDIO, Input, Seed, check_output, read_rows, spare_measurements
 from rotorkit.errors import RotorkitError
 
 
@@ -35,6 +35,7 @@ def command(
         raise RotorkitError("--train and --test must name two different files")
     for output in (train, test):
         check_output(output, [file])
+        spare_measurements(output)
     sides = split(read_rows(file), fraction=fraction, by=by, gap_seconds=gap, seed=seed)
     with replacing_all([train, test]) as parts:
         for side, part in zip(sides, parts, strict=True):

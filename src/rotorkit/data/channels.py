@@ -10,6 +10,7 @@ from rotorkit.errors import RotorkitError
 
 VIBRATION = "vibration"
 TACHOMETER = "tachometer"
+UNNAMED = "ch1"  # what `import` calls a file's first channel if the file does not name it
 
 
 @dataclass(frozen=True)
@@ -52,11 +53,14 @@ def xy_pair(channels: Sequence[Channel]) -> tuple[int, int] | None:
 def match(
     have: Sequence[Channel], want: Sequence[Channel], where: str
 ) -> tuple[list[int], np.ndarray]:
-    """Find each wanted channel by name and role.
+    """Find each wanted channel by name and role. One unnamed sensor matches any one other.
 
     Returns their positions in ``have``, and the factors that convert them to the wanted units.
     """
     positions = {(channel.name, channel.role): i for i, channel in enumerate(have)}
+    ours, theirs = ([c.name for c in cs if c.role == VIBRATION] for cs in (have, want))
+    if len(ours) == len(theirs) == 1 and UNNAMED in ours + theirs:
+        positions[theirs[0], VIBRATION] = positions[ours[0], VIBRATION]
     order, factors = [], []
     for wanted in want:
         position = positions.get((wanted.name, wanted.role))
@@ -64,7 +68,7 @@ def match(
             raise RotorkitError(
                 f"{where}: has no {wanted.role} channel named {wanted.name!r}, only "
                 f"{', '.join(repr(c.name) for c in have)}; if one of these is the same sensor, "
-                f"rename it with `select --rename OLD={wanted.name}`"
+                f"name it with --names, or `select --rename OLD={wanted.name}`"
             )
         found = have[position]
         if found.quantity != wanted.quantity:

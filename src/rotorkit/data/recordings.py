@@ -8,7 +8,7 @@ from typing import Any, ClassVar, ParamSpec
 
 import numpy as np
 
-from rotorkit.data.channels import Channels, match
+from rotorkit.data.channels import Channel, Channels, match
 from rotorkit.data.history import Stored
 from rotorkit.data.lineage import content_hash
 from rotorkit.data.model import Recipe
@@ -117,12 +117,12 @@ class Recordings(Stored):
         return replace(
             self,
             channels=channels,
-            meta=keep_flags(self.meta, channels),
+            meta=keep_flags(self.meta, [self.channels[i] for i in order]),
             read=lambda row, a, b: self.read(row, a, b)[order] * gains,
         )
 
 
-def keep_flags(meta: Table, channels: Channels) -> Table:
+def keep_flags(meta: Table, channels: Iterable[Channel]) -> Table:
     """``meta`` without the quality flags of channels that are not among ``channels``."""
     kept = {"", *(channel.name for channel in channels)}
     cells = meta["quality"].tolist()

@@ -61,4 +61,9 @@ class Samples(Stored):
         gains = factors.astype(np.float32).reshape(-1, *[1] * (self.x.ndim - 2))
         shape = (len(order), *self.x.shape[2:])
         x = map_rows(lambda block, _: block[:, order] * gains, self.x, shape)
-        return replace(self, x=x, channels=channels, meta=keep_flags(self.meta, channels))
+        return replace(
+            self,
+            x=x,
+            channels=channels,
+            meta=keep_flags(self.meta, [self.channels[i] for i in order]),
+        )

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -87,6 +88,8 @@ def _row(names: list[str], cells: list[str], line: int, delimiter: str) -> dict[
     row: dict[str, Any] = {
         n: unguard(cell) for n, cell in zip(names, cells, strict=False) if n and cell
     }
+    if "label" in row:
+        row["label"] = unicodedata.normalize("NFC", row["label"])
     if "path" not in row:
         raise Unreadable(f"line {line} has no path; fill it in, or delete the line")
     for name in set(row) & set(_SUFFIXES):

@@ -86,7 +86,10 @@ class _Handle:
             cause = "make it again" if isinstance(place, Path) else "did an earlier command fail?"
             raise RotorkitError(f"{name}: is empty; {cause}")
         if not signed:
-            raise RotorkitError(f"{name}: is not a rotorkit file; convert raw data with `import`")
+            raise RotorkitError(
+                f"{name}: is not a rotorkit file; convert raw data with `import`, and give "
+                "`evaluate` or `predict` the option -o for a file of theirs"
+            )
         try:
             self.file = h5py.File(place, "r", locking=False)
         except _DAMAGE as error:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from rotorkit.report.grid import printable
+
 _SCORES = {
     "accuracy": "accuracy",
     "balanced_accuracy": "balanced accuracy",
@@ -50,8 +52,13 @@ def scores_text(result: dict[str, Any]) -> str:
         for kind, error in result["severity_error"].items()
     ]
     labels = result["labels"]
-    confusion = [["true \\ predicted", *(str(k + 1) for k in range(len(labels))), "recall"]] + [
-        [f"{k + 1:2} {label}", *map(str, counts), _percent(result["per_class"][label]["recall"])]
+    shares = ["recall", *(["unknown"] if "unknown_share" in result else [])]
+    confusion = [["true \\ closest", *(str(k + 1) for k in range(len(labels))), *shares]] + [
+        [
+            f"{k + 1:2} {printable(label)}",
+            *map(str, counts),
+            *(_percent(result["per_class"][label].get(s)) for s in shares),
+        ]
         for k, (label, counts) in enumerate(zip(labels, result["confusion"], strict=True))
     ]
     return "\n".join(

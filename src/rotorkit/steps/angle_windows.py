@@ -3,13 +3,13 @@
 import numpy as np
 
 from rotorkit.data.channels import TACHOMETER
-from rotorkit.data.recordings import Recordings
+from rotorkit.data.recordings import Recordings, flagged
 from rotorkit.data.rows import LazyRows
 from rotorkit.data.table import Table
 from rotorkit.dsp.angle import resample_by_angle
 from rotorkit.dsp.tachometer import shaft_angle
 from rotorkit.errors import RotorkitError
-from rotorkit.steps.checks import need_finite, need_speed
+from rotorkit.steps.checks import SWEEPING, need_finite, need_speed, refuse, sweeping
 from rotorkit.steps.windows import place_windows, window_meta
 
 _MARGIN = 40  # output samples beyond each end of a window, where the filter settles
@@ -24,11 +24,16 @@ def default_samples_per_rev(recordings: Recordings) -> int:
     return int(min(2 ** np.floor(np.log2(max(least, 4))), _MOST_SAMPLES_PER_REV))
 
 
+def _has_pulses(recordings: Recordings, rows: slice = slice(None)) -> np.ndarray:
+    wired = any(channel.role == TACHOMETER for channel in recordings.channels)
+    return wired & ~flagged(recordings.meta.take(rows), "no_pulses")
+
+
 def _angle_knots(recordings: Recordings, row: int) -> tuple[np.ndarray, np.ndarray]:
     """Sample positions, and the revolutions turned by each, to interpolate between."""
     meta = recordings.meta.row(row)
     length, roles = meta["samples"], [channel.role for channel in recordings.channels]
-    if TACHOMETER not in roles or meta["rpm_source"] != "tachometer":
+    if not _has_pulses(recordings, slice(row, row + 1))[0]:
         return np.array([0, length]), np.array([0, length * meta["rpm"] / 60 / meta["rate_hz"]])
     tach = recordings.signal(row)[roles.index(TACHOMETER)]
     try:
@@ -46,6 +51,7 @@ def cut_by_angle(
     """Windows (rows, channels, angle), each with its own mean speed and equivalent rate."""
     need_speed(recordings)
     need_finite(recordings)
+    refuse(recordings, sweeping(recordings.meta) & ~_has_pulses(recordings), SWEEPING)
     length = round(revs * samples_per_rev)
     knots = [_angle_knots(recordings, row) for row in range(len(recordings))]
     total = np.array([turned[-1] for _, turned in knots])
@@ -72,5 +78,7 @@ def cut_by_angle(
     rate_hz = samples_per_rev * rpm / 60
     bandwidth_hz = np.minimum(meta["bandwidth_hz"], rate_hz / 2)
     meta = meta.assign(rpm=rpm, rate_hz=rate_hz, samples=length, bandwidth_hz=bandwidth_hz)
+    flags = (cell.split(",") for cell in meta["quality"])
+    meta = meta.assign(quality=[",".join(f for f in own if f != "unsteady") for own in flags])
     shape = (len(row), len(recordings.channels), length)
     return LazyRows(shape, np.float32, lambda at: np.array([*map(window, at)], np.float32)), meta

@@ -5,9 +5,13 @@ import numpy as np
 from rotorkit.data.channels import Channels, standard
 from rotorkit.data.recordings import Recordings, flagged
 from rotorkit.data.samples import Samples
+from rotorkit.data.table import Table
 from rotorkit.errors import RotorkitError
 
 AnyRows = Recordings | Samples
+
+SWEEPING = "changes speed too much for its orders; keep its tachometer, and use `segment --revs 8`"
+_SWEEP = 0.04
 
 
 def refuse(rows: AnyRows, bad: np.ndarray, problem: str) -> None:
@@ -16,6 +20,21 @@ def refuse(rows: AnyRows, bad: np.ndarray, problem: str) -> None:
         sources = list(dict.fromkeys(rows.meta["source"][bad]))
         others = f" (and {len(sources) - 1} more)" if len(sources) > 1 else ""
         raise RotorkitError(f"{rows.where}: {sources[0] or 'a recording'}{others} {problem}")
+
+
+def sweeping(meta: Table) -> np.ndarray:
+    """For each row, whether its speed changes so much that orders smear in windows of time."""
+    unsteady = flagged(meta, "unsteady")
+    return (
+        unsteady & ~(meta["rpm_spread"] < _SWEEP * meta["rpm"])
+        if "rpm_spread" in meta
+        else unsteady
+    )
+
+
+def need_steady_speed(rows: AnyRows) -> None:
+    need_speed(rows)
+    refuse(rows, sweeping(rows.meta), SWEEPING)
 
 
 def need_speed(rows: AnyRows) -> None:

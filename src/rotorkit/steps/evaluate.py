@@ -29,6 +29,7 @@ _MARKS = {
     lineage.LEAKY: "leaky",
     lineage.TRANSDUCTIVE: "transductive",
     lineage.SAME_RECORDINGS: "same recordings",
+    lineage.SAME_GROUPS: "same groups",
     NOT_CHECKED: "external",
 }
 
@@ -189,6 +190,8 @@ def _scores(outcome: _Outcome, seed: int) -> tuple[dict[str, Any], dict[str, np.
         found["interval"] = metrics.intervals(truth, truth == said, family, rng)
         if scores and scores.novelty is not None:
             found["unknown_share"] = np.mean(scores.novelty > 1)
+            for k in np.unique(truth):
+                found["per_class"][labels[k]]["unknown"] = np.mean(scores.novelty[truth == k] > 1)
         if scores and scores.uncalibrated is not None:
             confidence = scores.uncalibrated[np.arange(len(said)), said]
             found["uncalibrated_error"] = metrics.calibration_error(truth == said, confidence)

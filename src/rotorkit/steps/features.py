@@ -17,7 +17,7 @@ from rotorkit.dsp import classic, signature
 from rotorkit.dsp.integration import QUANTITIES
 from rotorkit.errors import RotorkitError, choose
 from rotorkit.steps import segment
-from rotorkit.steps.checks import AnyRows, model_channels, need_finite, need_speed, refuse
+from rotorkit.steps.checks import AnyRows, model_channels, need_finite, need_steady_speed, refuse
 from rotorkit.steps.windows import DEFAULT_REVOLUTIONS, cut, revolution_samples
 
 _SPEED_SLACK = 0.98  # a clip of just enough revolutions still counts when it runs a little slow
@@ -102,7 +102,7 @@ def from_recordings(recordings: Recordings, windows: Step, step: Step) -> Sample
     It grows to hold 4 revolutions of a slower shaft, and a shorter recording is used whole if it
     holds that many.
     """
-    need_speed(recordings)
+    need_steady_speed(recordings)
     recordings = segment.at_recipe_rate(recordings, windows)
     meta, wanted = recordings.meta, windows.parameters["samples"]
     needed = revolution_samples(meta, SETS[step.parameters["set"]].fewest_revolutions)
@@ -131,7 +131,7 @@ def replay(windows: Samples, step: Step) -> Samples:
 def _measure(windows: Samples, read: Callable[[np.ndarray], np.ndarray], step: Step) -> Samples:
     meta, channels, name = windows.meta, windows.channels, step.parameters["set"]
     feature_set, band_hz = SETS[name], step.parameters.get("band_hz", 0.0)
-    need_speed(windows)
+    need_steady_speed(windows)
     need_finite(windows)
     needed = revolution_samples(meta, feature_set.fewest_revolutions)
     revolutions = (meta["samples"] / meta["rate_hz"] * meta["rpm"] / 60).min()

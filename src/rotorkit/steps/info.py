@@ -41,11 +41,12 @@ def _recipe(recipe: Recipe) -> list[dict[str, Any]]:
 
 
 def _model(model: Model) -> dict[str, Any]:
-    seen = model.seen
+    seen, rows = model.seen, model.facts.get("class_rows", {})
     labelled = seen["labelled"] if len(seen) else np.zeros(0, bool)
     recordings = seen["recording"] if len(seen) else np.zeros(0, object)
     return {
-        "labels": dict.fromkeys(model.classes),
+        "rows": sum(rows.values()),
+        "labels": dict.fromkeys(model.classes) | rows,
         "name": model.name,
         "method": model.method,
         "classes": model.classes,

@@ -6,7 +6,7 @@ from importlib import import_module
 import numpy as np
 
 from rotorkit.data import lineage
-from rotorkit.data.channels import Channels
+from rotorkit.data.channels import TACHOMETER, Channels, match
 from rotorkit.data.recordings import Recordings, flagged, keep_flags, nominal_rpm, unusable
 from rotorkit.data.samples import Samples
 from rotorkit.data.table import Table
@@ -26,8 +26,10 @@ _KINDS = {"waveform": "windows", "scalogram": "scalograms"}
 
 
 def with_flags_of(rows: AnyRows, channels: Channels) -> AnyRows:
-    """``rows`` with only the quality flags that concern ``channels``."""
-    return replace(rows, meta=keep_flags(rows.meta, channels))
+    """``rows`` with only the quality flags that concern ``channels`` or the speed."""
+    used = [rows.channels[i] for i in match(rows.channels, channels, rows.where)[0]]
+    tachometers = [channel for channel in rows.channels if channel.role == TACHOMETER]
+    return replace(rows, meta=keep_flags(rows.meta, used + tachometers))
 
 
 def fit_for_training(rows: AnyRows, channels: Channels) -> AnyRows:

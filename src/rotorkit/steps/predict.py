@@ -1,6 +1,7 @@
 """``predict``: one verdict for each recording."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,10 @@ from rotorkit.dsp.integration import QUANTITIES
 from rotorkit.dsp.velocity import velocity_band_hz, velocity_mean_square
 from rotorkit.feedback import note
 from rotorkit.steps import catalogue, inputs
-from rotorkit.steps.checks import AnyRows
+from rotorkit.steps.checks import SWEEPING, AnyRows, sweeping
 from rotorkit.steps.intake import describe_flag
 from rotorkit.steps.replay import replay
+from rotorkit.steps.windows import TooShortError
 
 _FAR_SPEED = 1.1
 _VELOCITY_SECONDS = 4
@@ -46,17 +48,30 @@ def _verdicts(model: Model, rows: AnyRows) -> list[dict[str, Any]]:
     rows = inputs.with_flags_of(rows, model.channels)
     take = lineage.takes(rows.meta)
     verdicts = [_blank(rows.meta.row(own[0])) for own in members(take)]
-    good = np.flatnonzero(~unusable(rows.meta))
-    if len(good):
+    smeared = sweeping(rows.meta) & ~unusable(rows.meta) & _takes_orders_in_time(model)
+    for number in take[smeared]:
+        verdicts[number]["reason"] = f"it {SWEEPING}, in training too"
+    good = np.flatnonzero(~unusable(rows.meta) & ~smeared)
+    if not len(good):
+        return verdicts
+    with suppress(TooShortError):  # their verdicts say so
         samples = replay(rows.take(good), model.recipe, model.channels)
         owner = take[good][samples.meta["take"] if isinstance(rows, Recordings) else slice(None)]
         for number, verdict in _judge(model, samples, owner).items():
             verdicts[number] |= verdict
     if isinstance(rows, Recordings):
         sensors = rows.with_channels(model.channels)
-        for row in good.tolist():
+        for row in (row for row in good.tolist() if verdicts[take[row]]["closest"]):
             verdicts[take[row]]["velocity_rms_mm_s"] = _velocity_rms_mm_s(sensors, row)
     return verdicts
+
+
+def _takes_orders_in_time(model: Model) -> bool:
+    """Whether the model reads orders from windows that do not follow the shaft's angle."""
+    reads_orders = any(
+        s.name == "features" or s.parameters.get("axis") == "order" for s in model.recipe
+    )
+    return reads_orders and "samples_per_rev" not in model.recipe[0].parameters
 
 
 def _blank(meta: dict[str, Any]) -> dict[str, Any]:

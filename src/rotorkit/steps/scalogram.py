@@ -16,7 +16,7 @@ from rotorkit.data.table import Table, members
 from rotorkit.dsp import scalogram as transform
 from rotorkit.dsp import wavelets
 from rotorkit.errors import RotorkitError, UsageError
-from rotorkit.steps.checks import AnyRows, model_channels, need_finite, need_speed, refuse
+from rotorkit.steps.checks import AnyRows, model_channels, need_finite, need_steady_speed, refuse
 from rotorkit.steps.segment import lowest_rate, need_bandwidth, segment
 from rotorkit.steps.windows import DEFAULT_REVOLUTIONS, cut, revolution_samples, same_rate
 
@@ -119,7 +119,7 @@ def replay(rows: AnyRows, step: Step) -> Samples:
     need_bandwidth(rows, step)
     by_order = settings["axis"] == "order"
     if by_order:
-        need_speed(rows)
+        need_steady_speed(rows)
     meta, read = _windows(rows, settings)
     centres = (_orders if by_order else _frequencies_hz)(rows, meta, settings)
     if not len(centres):

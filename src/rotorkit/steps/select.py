@@ -157,8 +157,10 @@ def _draw(rows: R, counts: int | Mapping[str, int], rng: np.random.Generator) ->
 
 
 def _fill(meta: Table, kind: str, name: str, text: str) -> Table:
-    if name in _FIXED:
-        raise UsageError(f"{name} describes the samples themselves, so it cannot be set")
+    if name in (*_FIXED, "rate", "unit"):
+        raise UsageError(
+            f"{name} describes the samples themselves, so it cannot be set; see `import`"
+        )
     if name in ("rpm", "rpm_nominal"):
         rpm = to_number(text)
         if rpm is None or not 0 < rpm < np.inf:

@@ -10,6 +10,7 @@ import numpy as np
 
 from rotorkit.data.channels import TACHOMETER, Channel, Channels
 from rotorkit.data.history import logged
+from rotorkit.data.lineage import content_hash
 from rotorkit.data.recordings import Recording, RecordingStream, collected, recording_meta
 from rotorkit.errors import RotorkitError, UsageError, choose
 from rotorkit.feedback import note
@@ -136,6 +137,7 @@ def _recordings(sweep: Sweep, labels: str, as_asked: bool) -> Iterator[Recording
         meta = recording_meta(
             take.signal,
             take.case.rig.run.rate_hz,
+            recording=content_hash(take.signal[: -1 if take.case.rig.sensor.keyphasor else None]),
             label=_LABELS[labels](shown),
             fault=fault_name(shown),
             severity=shown[0][1] if len(shown) == 1 else np.nan if shown else 0.0,

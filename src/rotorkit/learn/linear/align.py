@@ -10,7 +10,7 @@ from rotorkit.feedback import note
 from rotorkit.learn.interface import Adaptation, Unlabelled
 from rotorkit.learn.linear.conditions import Conditions, conditions, with_labelled
 from rotorkit.learn.linear.matching import Problem
-from rotorkit.learn.linear.novelty import excess
+from rotorkit.learn.linear.novelty import foreign_conditions
 from rotorkit.learn.linear.prototypes import (
     USUAL_SPEED_STEP,
     Prototypes,
@@ -21,8 +21,6 @@ from rotorkit.learn.linear.space import denoised
 
 _SPEED_GAP, _SPEED_SPAN = 0.1, 0.35
 _LEAST_STEP = 0.5  # a new load or mounting moves a machine even at the same speed
-_LEAST_CHANGE = 0.3
-_FOREIGN = 2.0  # twice what makes a verdict unknown
 
 
 def adapt(fitted: Fitted, target: Unlabelled, options: Adaptation) -> Fitted:
@@ -67,20 +65,21 @@ def _extended(model: Prototypes, found: Conditions, rng: np.random.Generator) ->
     target = found.points + np.outer(speed - found.log_rpm, model.slope)
     step = np.abs(speed - near.log_rpm).mean() / USUAL_SPEED_STEP
     drift = (space.assumed("drift") * max(step, _LEAST_STEP)) ** 2
-    apart = _peer_gaps(model, found, target, remount_variance(space, source, y))
+    remount = remount_variance(space, source, y)
+    apart = _peer_gaps(model, found, target, remount)
     problem = Problem(space, source, y, near.windows, model.scatter, target, found.y, apart, drift)
     match = problem.best(model.votes)
     shares = problem.shares(match, model.votes, float(model.sharpness), rng)
 
-    unlike = excess(model, space.gaps(target - match.offset, source), max(step, _LEAST_CHANGE))
-    foreign = (unlike.min(axis=1) > _FOREIGN) & (found.y < 0)
+    # Where every mounting is a new one, all of a class's prototypes stand for the same thing.
+    claim = y[match.prototype] if remount.any() else match.prototype
+    foreign = foreign_conditions(model, target, source + match.offset, claim, step) & (found.y < 0)
     if foreign.any():
         note(
             f"{foreign.sum()} of the target's {len(foreign)} conditions are like no known class, "
             "so they stay unknown"
         )
-    said = shares.argmax(axis=1)[~foreign]
-    lacking = ~(np.isin(np.arange(len(y)), match.prototype[~foreign]) & np.isin(y, said))
+    lacking = ~np.isin(np.arange(len(y)), match.prototype[~foreign])
     guessed = np.arange(len(target) + lacking.sum()) >= len(target)
     variance = match.variance * (1 + drift / (match.variance + drift * len(target)))
     superseded = reach & model.guessed & (np.abs(model.log_rpm - speed) < _SPEED_GAP)
@@ -94,5 +93,4 @@ def _extended(model: Prototypes, found: Conditions, rng: np.random.Generator) ->
         guessed=np.r_[kept.guessed, guessed],
         foreign=np.r_[kept.foreign, foreign, near.foreign[lacking]],
         variance=np.r_[kept.variance, np.tile(variance, (len(guessed), 1))],
-        remount=np.maximum(model.remount, remount_variance(space, target[~foreign], said)),
     )

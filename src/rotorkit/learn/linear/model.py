@@ -104,11 +104,11 @@ def score(fitted: Fitted, inputs: Unlabelled) -> Scores:
     points, classes = model.space.points(inputs), model.shares.shape[1]
 
     def judge(rows: np.ndarray) -> np.ndarray:
-        gaps = model.gaps(points[rows], speed[rows])
-        costs = model.costs(gaps, speed[rows])
+        z = points[rows]
+        costs = model.costs(model.gaps(z, speed[rows]), speed[rows])
         calibrated = _probability(costs, model.shares, float(model.sharpness))
         raw = _probability(costs, np.eye(classes)[model.y], 1.0)
-        return np.c_[calibrated, raw, novelty(model, gaps, speed[rows])]
+        return np.c_[calibrated, raw, novelty(model, z, speed[rows])]
 
     work_bytes = 8 * (model.variance.size + len(model.slope))
     out = LazyRows((len(inputs), 2 * classes + 1), float, judge, work_bytes)[:]

@@ -57,10 +57,14 @@ class Prototypes:
         """Where the prototypes would lie at another speed."""
         return self.points + np.outer(log_rpm - self.log_rpm, self.slope)
 
+    def at_one_speed(self, z: np.ndarray, log_rpm: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The points ``z`` and the prototypes, all carried to the same speed."""
+        usual = self.log_rpm.mean()
+        return z - np.outer(log_rpm - usual, self.slope), self.at_speed(usual)
+
     def gaps(self, z: np.ndarray, log_rpm: np.ndarray) -> np.ndarray:
         """Gaps (rows, prototypes, views) to the prototypes, each carried to the row's speed."""
-        usual = self.log_rpm.mean()
-        return self.space.gaps(z - np.outer(log_rpm - usual, self.slope), self.at_speed(usual))
+        return self.space.gaps(*self.at_one_speed(z, log_rpm))
 
     def in_reach(
         self, log_rpm: np.ndarray, *, among: np.ndarray | None = None, stretch: float = 2
