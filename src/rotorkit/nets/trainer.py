@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from math import ceil, cos, pi
+from typing import Any
 
 import numpy as np
 import torch
@@ -62,13 +63,14 @@ def run_epochs(
     if epochs < 1:
         raise UsageError(f"--epochs is {epochs}; give 1 or more")
     total = epochs * steps
-    curves, reported = defaultdict(list), []
+    curves, sums = defaultdict(list), dict[str, Any]()
     for done in range(total) if description is None else track(range(total), description):
-        reported.append({name: value.detach() for name, value in step(done / total).items()})
-        if len(reported) < steps:
+        for name, figure in step(done / total).items():  # kept tensors would fragment the heap
+            sums[name] = sums.get(name, 0) + figure.detach()
+        if (done + 1) % steps:
             continue
-        figures = {name: float(sum(row[name] for row in reported)) / steps for name in reported[0]}
-        reported.clear()
+        figures = {name: float(summed) / steps for name, summed in sums.items()}
+        sums.clear()
         stop = after_epoch is not None and after_epoch(done // steps, figures)
         for name, value in figures.items():
             curves[name].append(value)
