@@ -3,8 +3,8 @@
 #
 #   shell/simulation-study/run.sh quick|full [FOLDER]
 #
-# Tables go to FOLDER/tables (default: out/simulation-study-PROFILE). Run it again to resume, and
-# delete a file to have it remade. Real machines are read from ROTORKIT_DATA, if it has them.
+# Tables go to FOLDER/tables.md (default: out/simulation-study-PROFILE). Run it again to resume;
+# a fresh folder starts anew. Real machines are read from ROTORKIT_DATA, if it has them.
 # PYTHON names the interpreter; the ImageNet rows need rotorkit's `imagenet` extra in it.
 set -euo pipefail
 

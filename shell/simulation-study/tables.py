@@ -1,6 +1,6 @@
 """The study's tables, from the files that run.sh made. Each cell is computed once and kept.
 
-python tables.py quick|full FOLDER [TABLE...]
+python tables.py quick|full FOLDER
 """
 
 import functools
@@ -244,15 +244,17 @@ def networks(study):
     return grid("Size and speed of the networks", header, rows)
 
 
-TABLES = {t.__name__: t for t in (source, wuhan, adi, classifiers, virtual_sensors, networks)}
+def main(profile, folder):
+    logging.getLogger("rotorkit").setLevel(logging.ERROR)
+    study, texts = Study(Path(folder), profile == "full"), []
+    for make in (source, wuhan, adi, classifiers, virtual_sensors, networks):
+        if table := make(study):
+            texts.append(as_markdown(table))
+            print(texts[-1], flush=True)
+        else:
+            print(f"{make.__name__}: skipped, as ROTORKIT_DATA lacks that set", file=sys.stderr)
+    (study.folder / "tables.md").write_text("\n".join(texts), encoding="utf-8")
+
 
 if __name__ == "__main__":
-    profile, folder, *chosen = sys.argv[1:]
-    logging.getLogger("rotorkit").setLevel(logging.ERROR)
-    Path(folder, "tables").mkdir(exist_ok=True)
-    for title in chosen or TABLES:
-        if table := TABLES[title](Study(Path(folder), profile == "full")):
-            Path(folder, "tables", f"{title}.md").write_text(as_markdown(table), encoding="utf-8")
-            print(as_markdown(table), flush=True)
-        else:
-            print(f"{title}: skipped, since ROTORKIT_DATA does not hold that set\n")
+    main(*sys.argv[1:])

@@ -47,7 +47,8 @@ def described(study: Study, name: str, rows: Recordings) -> np.ndarray:
     """One vector for each recording."""
     if name == SCALOGRAM:
         windows = rotorkit.scalogram(rows, axis="order")
-        x = np.nan_to_num(np.log(np.asarray(windows.x).mean(axis=(1, 3))))
+        inner = np.asarray(windows.x)[..., 16:-16]  # the first and last revolution feel the edges
+        x = np.nan_to_num(np.log(inner.mean(axis=(1, 3))))
     else:
         windows = study.embed(name, rows)
         x = np.asarray(windows.x)
@@ -61,7 +62,8 @@ def accuracy(
     x, labels = described(study, name, rigs), rigs.meta["label"]
     for own in members(rigs.meta.codes("rig")):
         x[own] -= x[own[labels[own] == "healthy"][:REFERENCES]].mean(axis=0)
-    model = make_pipeline(StandardScaler(), LogisticRegression(C=0.01, max_iter=300)).fit(x, labels)
+    regression = LogisticRegression(C=8 / x.shape[1], max_iter=300)
+    model = make_pipeline(StandardScaler(), regression).fit(x, labels)
     x, labels, scores = described(study, name, real), real.meta["label"], []
     for seed in range(draws):
         rng = np.random.default_rng(seed)
