@@ -112,7 +112,7 @@ def frozen(layers: nn.Module) -> Callable[[np.ndarray], np.ndarray]:
     """
     mean, deviation = (torch.tensor(values)[:, None, None] for values in (_MEAN, _DEVIATION))
     if hasattr(layers, "inception3a"):  # GoogLeNet's weights expect pixels from -1 to 1
-        mean = deviation = torch.tensor(0.5)
+        mean = deviation = torch.full((3, 1, 1), 0.5)
 
     @torch.no_grad()
     def pooled(x: np.ndarray) -> np.ndarray:
