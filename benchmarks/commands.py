@@ -14,7 +14,7 @@ from measuring import figure, measure, run_line, write_rig
 
 import rotorkit as rk
 
-SIZES = {"small": 6, "usual": 36, "tenfold": 360}  # recordings of 2 s, three channels at 20 kHz
+SIZES = {"small": 6, "usual": 24, "tenfold": 240}  # recordings of 2 s, three channels at 20 kHz
 HEADER = [
     "command",
     "command line, s",
@@ -90,7 +90,7 @@ def prepare(root, sizes):
     for size, count in sizes.items():
         (root / size).mkdir()
         rows = imported(root / size / "wav", count, 1800)
-        shares = {"healthy": count // 3, "unbalance": count // 3, "rub": max(2, count // 6)}
+        shares = {"healthy": count // 3, "unbalance": count // 3, "rub": count // 6}
         files = {"rig": rows, "model": trained, "verdicts": rk.predict(trained, rows)}
         files["uneven"] = rk.features(rk.select(rows, per_class=shares))
         for name, item in files.items():

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from measuring import as_installed, figure, markdown, run_line, write_rig
 
-HEADER = ["command", "input, MB", "seconds", "CPU seconds", "peak memory, MB"]
+HEADER = ["command", "input, MB", "CPU seconds", "peak memory, MB"]
 RECORDINGS = 1951
 PATTERN = "--pattern {label}_{rpm}_{number}.wav --unit g"
 
@@ -26,7 +26,7 @@ def measured(line, source, folder):
     shown = line.split(" -o ")[0].replace(f" {PATTERN}", "")
     return [
         f"`{shown}`",
-        *map(figure, (size / 1e6, cost.seconds, cost.cpu_seconds, cost.megabytes)),
+        *map(figure, (size / 1e6, cost.cpu_seconds, cost.megabytes)),
     ]
 
 
@@ -67,7 +67,6 @@ def many_windows(share=1.0):
             run_line(f"pretrain source.h5 --model {name} {epochs} -o {name}.h5", folder)
         for line in [
             "pretrain windows.h5",
-            "pretrain windows.h5 --model cnn1d --epochs 1",
             "adapt linear.h5 windows.h5",
             "adapt lr.h5 windows.h5 --method jda --source source.h5",
             "adapt cnn1d.h5 windows.h5 --method mmd --epochs 1 --source source.h5",

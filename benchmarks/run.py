@@ -2,7 +2,7 @@
 
     python benchmarks/run.py [SECTION...] [--share 0.1] [--only NAME] [--page FILE]
 
-Sections: targets, commands and windows (the default), and full-size, which needs 24 GB of disk.
+Sections: targets and commands (the default), windows, and full-size, which needs 24 GB of disk.
 ROTORKIT_PEERS names the Python that has the peers (see peers.txt), and ROTORKIT_DATA the folder of
 public data. A row that lacks either says so. A reduced run, with --share or --only, only prints,
 unless it is given a --page.
@@ -59,7 +59,7 @@ def main():
     page = options.page or (PAGE if options.share == 1 and not options.only else None)
     as_installed()
     failed = []
-    for name in options.sections or list(SECTIONS)[:-1]:
+    for name in options.sections or ("targets", "commands"):
         try:
             run_section(name, options, page)
         except Exception:  # the other sections are still worth having

@@ -95,5 +95,5 @@ def _word_count(text: memoryview, delimiter: str) -> int:
     for at in range(0, len(codes), step):
         piece = codes[at : at + step + 1]
         solid = (piece > ord(" ")) & (piece != ord(delimiter))
-        total += np.count_nonzero(solid[1:] > solid[:-1]) + (at == 0 and solid[0])
-    return int(total)
+        total += int(np.count_nonzero(solid[1:] > solid[:-1]) + (at == 0 and solid[0]))
+    return total
