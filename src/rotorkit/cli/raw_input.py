@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, Any
 from rotorkit.cli.options import STDIO
 
 if TYPE_CHECKING:
-    from rotorkit.data.recordings import Recording, RecordingStream
+    from rotorkit.data.recordings import Recording
+    from rotorkit.steps.importing import FileStream
 
 _SPOOL_NAME = "standard input"
 
@@ -35,7 +36,7 @@ def spooled(files: list[Path], has_manifest: bool) -> Iterator[list[Path]]:
         yield [] if empty else [spool if path == STDIO else path for path in files or [STDIO]]
 
 
-def raw_stream(paths: list[Path], importing: dict[str, Any]) -> "RecordingStream":
+def raw_stream(paths: list[Path], importing: dict[str, Any]) -> "FileStream":
     """The recordings in ``paths`` from ``spooled``, which do not name its temporary folder."""
     from rotorkit.steps.importing import stream_files
 
