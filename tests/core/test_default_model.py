@@ -150,3 +150,10 @@ def test_a_few_faulty_takes_in_the_pool_do_not_blind_the_model(known):
             label if label in trained.classes else "unknown" for label in test.meta["label"]
         ]
         assert said(adapted, test) == expected
+
+
+def test_recordings_of_one_window_at_a_low_rate_are_not_called_unknown():
+    def clips(takes, seed):
+        return machine(1500, takes, seconds=0.5, rate_hz=1000.0, width=1, seed=seed)
+
+    assert said(rk.pretrain(clips(3, 0)), clips(10, 1)).count("unknown") <= 1

@@ -29,6 +29,6 @@ def test_info_reads_every_kind(cli, containers, kind):
     summary = json.loads(cli("info", "a.h5", "--json").out)
     assert summary["kind"] == kind
     assert {"healthy", "rub", "unbalance"} <= set(summary["labels"])
-    assert (summary["rows"] > 0) == (kind != "model")
+    assert summary["rows"] > 0
     text = cli("info", "a.h5").out
     assert kind in text and "unbalance" in text

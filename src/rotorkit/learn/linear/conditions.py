@@ -21,7 +21,8 @@ class Conditions:
     """The distinct states of a machine among some recordings, such as one fault on one mounting.
 
     Each has a mean point, a speed, and a class (-1 if unlabelled). ``scatter`` is the variance
-    between the windows of a recording, by view.
+    between the windows of a recording, and ``spread`` that between the recordings of a condition,
+    by view.
     """
 
     points: np.ndarray
@@ -29,6 +30,7 @@ class Conditions:
     windows: np.ndarray
     y: np.ndarray
     scatter: np.ndarray
+    spread: np.ndarray
 
     def take(self, rows: np.ndarray) -> "Conditions":
         return replace(self, **{name: getattr(self, name)[rows] for name in _EACH})
@@ -55,14 +57,17 @@ def conditions(space: Space, inputs: Unlabelled, y: np.ndarray, scatter: np.ndar
     squares = space.by_view(np.einsum("ij,ij->j", z, z) - counts @ means**2)
     scatter = (squares + _PRIOR_WINDOWS * scatter) / (len(z) - len(takes) + _PRIOR_WINDOWS)
     speed, y = (np.array([column[rows].mean() for rows in takes]) for column in (speed, y))
-    each = Conditions(means, speed, counts, y, scatter)
+    each = Conditions(means, speed, counts, y, scatter, spread=0 * scatter)
     groups = [own[merged] for own in members(y) for merged in _merged(space, each.take(own))]
+    centres = np.array([np.average(means[g], axis=0, weights=counts[g]) for g in groups])
+    apart = np.concatenate([means[g] - centre for g, centre in zip(groups, centres, strict=True)])
     return Conditions(
-        points=np.array([np.average(means[g], axis=0, weights=counts[g]) for g in groups]),
+        points=centres,
         log_rpm=np.array([np.average(speed[g], weights=counts[g]) for g in groups]),
         windows=np.array([counts[g].sum() for g in groups]),
         y=np.array([round(y[g[0]]) for g in groups]),
         scatter=scatter,
+        spread=space.by_view((apart**2).sum(axis=0)) / max(len(means) - len(groups), 1),
     )
 
 

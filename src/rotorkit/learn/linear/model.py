@@ -33,6 +33,7 @@ def fit(data: Labelled, options: Training) -> Fitted:
     slope = speed_slope(space, found.points, found.log_rpm, found.y)
     level = found.points - np.outer(found.log_rpm - found.log_rpm.mean(), slope)
     stray, drift = space.assumed("stray") ** 2, space.assumed("drift") ** 2
+    remount = remount_variance(space, level, found.y)
     model = Prototypes(
         space=space,
         points=found.points,
@@ -45,7 +46,7 @@ def fit(data: Labelled, options: Training) -> Fitted:
         slope=slope,
         votes=_votes(space, replace(found, points=level)),
         scatter=found.scatter,
-        remount=np.maximum(remount_variance(space, level, found.y), _LEAST_REMOUNT * stray),
+        remount=np.max([remount, 2 * found.spread, _LEAST_REMOUNT * stray], axis=0),
         change=stray + drift,
         breadth=space.assumed("votes") / space.assumed("votes").sum(),
         sharpness=np.array(1.0),
