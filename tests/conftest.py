@@ -49,10 +49,20 @@ def cli(tmp_path, monkeypatch):
     return call
 
 
+@dataclass
+class DataSets:
+    root: Path
+
+    def __truediv__(self, name):
+        if not (self.root / Path(name).parts[0]).is_dir():
+            pytest.skip(f"ROTORKIT_DATA has no {name}")
+        return self.root / name
+
+
 @pytest.fixture(scope="session")
 def real_data():
-    """The folder of public data sets."""
+    """The public data: `real_data / NAME` is a path, or skips the test if that set is absent."""
     folder = os.environ.get("ROTORKIT_DATA")
     if not folder:
         pytest.skip("ROTORKIT_DATA is not set")
-    return Path(folder)
+    return DataSets(Path(folder))

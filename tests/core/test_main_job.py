@@ -251,3 +251,8 @@ def test_adding_a_keyphasor_to_a_simulation_does_not_hide_a_leak():
     trained = rk.pretrain(rk.simulate("healthy", "crack:4", **rig))
     with pytest.raises(LeakError):
         rk.evaluate(trained, rk.simulate("healthy", "crack:4", keyphasor=True, **rig))
+
+
+def test_a_score_on_known_mountings_is_marked_in_a_report():
+    source, test = (rk.select(machine(1500, seed=seed), set={"group": "a"}) for seed in (0, 1))
+    assert "same groups: tested on new" in rk.make_report([rk.evaluate(rk.pretrain(source), test)])

@@ -21,7 +21,8 @@ MARKS = {
     "oracle": "adaptation read the target's true labels",
     "target labels": "adaptation was given some labelled target recordings",
     "transductive": "adaptation saw the test rows, without their labels",
-    "same recordings": "tested on other spans of the training recordings",
+    "same recordings": "tested on other spans of recordings that the model has met",
+    "same groups": "tested on new recordings of mountings that the model has met",
     "external": "predictions from a CSV file, whose independence cannot be checked",
     "simulated": "some or all of the data come from the simulator",
 }

@@ -76,8 +76,8 @@ def _extended(model: Prototypes, found: Conditions, rng: np.random.Generator) ->
     foreign = foreign_conditions(model, target, source + match.offset, claim, step) & (found.y < 0)
     if foreign.any():
         note(
-            f"{foreign.sum()} of the target's {len(foreign)} conditions are like no known class, "
-            "so they stay unknown"
+            f"{foreign.sum()} of the target's {len(foreign)} conditions fit no known class; "
+            "recordings like them will be called unknown"
         )
     lacking = ~np.isin(np.arange(len(y)), match.prototype[~foreign])
     guessed = np.arange(len(target) + lacking.sum()) >= len(target)
