@@ -18,6 +18,11 @@ class LeakError(RotorkitError):
     """A score was asked for on rows that the model has seen with their labels."""
 
 
+def cannot_read(path: object, error: OSError) -> RotorkitError:
+    """The failure for a file that the system will not open."""
+    return RotorkitError(f"{path}: cannot be read ({error.strerror}); check the path")
+
+
 def choose(table: Mapping[str, T], name: str, what: str) -> T:
     """Return ``table[name]``, or refuse with the value received and the values allowed."""
     if name not in table:

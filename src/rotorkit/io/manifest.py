@@ -8,7 +8,7 @@ import unicodedata
 from pathlib import Path
 from typing import Any
 
-from rotorkit.errors import RotorkitError
+from rotorkit.errors import RotorkitError, cannot_read
 from rotorkit.io.csv_cells import unguard
 from rotorkit.io.readers.cells import could_be_thousands, number
 from rotorkit.io.readers.encoding import decode
@@ -31,7 +31,7 @@ def read_lines(path: Path, encoding: str = "") -> list[str]:
     try:
         return io.StringIO(decode(path.read_bytes(), encoding)).readlines()
     except OSError as error:
-        raise RotorkitError(f"{path}: cannot be read ({error.strerror}); check the path") from error
+        raise cannot_read(path, error) from error
     except Unreadable as error:
         raise RotorkitError(f"{path}: is not text; save it as CSV in UTF-8") from error
 

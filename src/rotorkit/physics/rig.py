@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from rotorkit.errors import RotorkitError
+from rotorkit.errors import RotorkitError, cannot_read
 
 # The outer bounds keep every product of a few settings inside float32.
 Positive = Annotated[float, Field(ge=1e-6, le=1e9, strict=True)]
@@ -177,7 +177,7 @@ def load_rig(rig: Rig | str | os.PathLike[str] | None) -> Rig:
     try:
         return Rig.model_validate(tomllib.loads(Path(rig).read_text(encoding="utf-8-sig")))
     except OSError as error:
-        raise RotorkitError(f"{rig}: cannot be read ({error.strerror}); check the path") from error
+        raise cannot_read(rig, error) from error
     except UnicodeDecodeError as error:
         raise RotorkitError(f"{rig}: is not UTF-8 text; save it as UTF-8 TOML") from error
     except ValidationError as error:

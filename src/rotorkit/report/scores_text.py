@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from rotorkit.report.grid import printable
+from rotorkit.report.grid import Grid, as_text
 
 _SCORES = {
     "accuracy": "accuracy",
@@ -18,13 +18,9 @@ _SCORES = {
 }
 
 
-def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    """Lines with the first column to the left and the others to the right."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return [
-        "  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])])
-        for first, *rest in rows
-    ]
+def _aligned(header: Sequence[str], *rows: Sequence[str]) -> str:
+    """A table with its first column to the left and the others to the right."""
+    return as_text(Grid(header, rows, "l" + "r" * (len(header) - 1))).strip("\n")
 
 
 def _percent(value: float | None) -> str:
@@ -55,7 +51,7 @@ def scores_text(result: dict[str, Any]) -> str:
     shares = ["recall", *(["unknown"] if "unknown_share" in result else [])]
     confusion = [["true \\ closest", *(str(k + 1) for k in range(len(labels))), *shares]] + [
         [
-            f"{k + 1:2} {printable(label)}",
+            f"{k + 1:2} {label}",
             *map(str, counts),
             *(_percent(result["per_class"][label].get(s)) for s in shares),
         ]
@@ -67,9 +63,9 @@ def scores_text(result: dict[str, Any]) -> str:
             f"{result['rows']} rows of {result['recordings']} recordings; "
             f"independence: {result['independence']}",
             "",
-            *aligned(table),
+            _aligned(*table),
             *errors,
             "",
-            *aligned(confusion),
+            _aligned(*confusion),
         ]
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import DTypeLike
 
-from rotorkit.data.channels import TACHOMETER, Channels, xy_pair
+from rotorkit.data.channels import Channels, xy_pair
 from rotorkit.data.history import logged
 from rotorkit.data.model import Step
 from rotorkit.data.recordings import Recordings
@@ -123,8 +123,6 @@ def from_recordings(recordings: Recordings, windows: Step, step: Step) -> Sample
 
 
 def replay(windows: Samples, step: Step) -> Samples:
-    vibration = tuple(c for c in windows.channels if c.role != TACHOMETER)
-    windows = windows.with_channels(vibration)
     return _measure(windows, windows.x.__getitem__, step)
 
 

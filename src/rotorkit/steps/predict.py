@@ -48,10 +48,11 @@ def _verdicts(model: Model, rows: AnyRows) -> list[dict[str, Any]]:
     rows = inputs.with_flags_of(rows, model.channels)
     take = lineage.takes(rows.meta)
     verdicts = [_blank(rows.meta.row(own[0])) for own in members(take)]
-    smeared = sweeping(rows.meta) & ~unusable(rows.meta) & _takes_orders_in_time(model)
+    sound = ~unusable(rows.meta)
+    smeared = sound & sweeping(rows.meta) & _takes_orders_in_time(model)
     for number in take[smeared]:
         verdicts[number]["reason"] = f"it {SWEEPING}, in training too"
-    good = np.flatnonzero(~unusable(rows.meta) & ~smeared)
+    good = np.flatnonzero(sound & ~smeared)
     if not len(good):
         return verdicts
     with suppress(TooShortError):  # their verdicts say so

@@ -7,7 +7,7 @@ its suffix in ``READERS``. Anything else is read as a text table.
 from importlib import import_module
 from pathlib import Path
 
-from rotorkit.errors import RotorkitError
+from rotorkit.errors import RotorkitError, cannot_read
 from rotorkit.io.readers.assemble import assemble
 from rotorkit.io.readers.reading import Hints, Reading, Unreadable
 
@@ -72,7 +72,7 @@ def read_file(path: Path, hints: Hints) -> list[Reading]:
     except Unreadable as error:
         raise RotorkitError(f"{path}: {error}") from error
     except OSError as error:
-        raise RotorkitError(f"{path}: cannot be read ({error.strerror}); check the path") from error
+        raise cannot_read(path, error) from error
     except MemoryError as error:
         raise RotorkitError(f"{path}: does not fit in memory; export it in parts") from error
 
