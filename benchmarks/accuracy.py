@@ -8,6 +8,7 @@ that starts from it. Real sets come from ROTORKIT_DATA. ``full`` resumes from ``
 """
 
 import argparse
+import hashlib
 import itertools
 import json
 import logging
@@ -56,6 +57,7 @@ class Method:
 
 
 CLASSICAL = ("lr", "knn", "cart", "svm", "cubic-svm", "rf", "ann", "nb")
+SLOW_MODELS = ("go-cnn1d", "cnn2d")
 METHODS = {
     DEFAULT: Method("linear", {}, (*SCENARIOS, "novel")),
     "the same, healthy pool labelled": Method("linear", {}, SCENARIOS[:5], labelled_healthy=True),
@@ -66,6 +68,14 @@ METHODS = {
     **{
         f"cnn1d + {name}": Method("cnn1d", {"method": name}, NETWORK_SCENARIOS)
         for name in ("adda", "dann", "deepcoral", "mmd")
+    },
+    **{
+        name: method
+        for model in SLOW_MODELS
+        for name, method in (
+            (f"{model}, source-only", Method(model, None, NETWORK_SCENARIOS)),
+            (f"{model} + adda", Method(model, {}, NETWORK_SCENARIOS)),
+        )
     },
     **{
         f"cnn1d + adda, balance {name}": Method("cnn1d", {"balance": name}, ("skewed",))
@@ -83,10 +93,24 @@ class Bench:
 
     def once(self, key, make):
         if key not in self.kept:
-            started = time.process_time()
-            self.kept[key] = make(), time.process_time() - started
+            self.kept[key] = timed(make)
         self.spent += self.kept[key][1]
         return self.kept[key][0]
+
+    def trained(self, recordings, name):
+        """A source model. Those that take minutes are kept in ``out/``, so that a run resumes."""
+        source = self.imported(recordings)
+        if name not in SLOW_MODELS:
+            return self.once((identity(recordings), name), lambda: rk.pretrain(source, model=name))
+        digest = hashlib.sha256(b"".join(r.signal.tobytes() for r in recordings)).hexdigest()
+        path = ROOT / "out" / "models" / f"{name}-{digest[:16]}.h5"
+        if not (clock := path.with_suffix(".seconds")).exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            model, seconds = timed(lambda: rk.pretrain(source, model=name))
+            rk.save(model, path)
+            clock.write_text(str(seconds))
+        self.spent += float(clock.read_text())
+        return rk.load(path)
 
     def imported(self, recordings):
         def make():
@@ -107,9 +131,7 @@ class Bench:
     def run(self, task, method):
         """Balanced accuracy, the share called unknown, calibration errors, and CPU seconds."""
         self.spent = 0.0
-        source = self.imported(task.source)
-        key = identity(task.source), method.model
-        model = self.once(key, lambda: rk.pretrain(source, model=method.model))
+        model = self.trained(task.source, method.model)
         test, options = self.replayed(task.test, model), method.adapt
         if options is not None and task.pool:
             pool = self.replayed(task.pool, model)
@@ -130,6 +152,12 @@ class Bench:
             "calibrated": 100 * scores.get("calibration_error", 0),
             "seconds": seconds,
         }
+
+
+def timed(make):
+    """What ``make`` returns, and the CPU seconds that it took."""
+    started = time.process_time()
+    return make(), time.process_time() - started
 
 
 def judged(key, found):

@@ -34,7 +34,7 @@ ifeq ($(PROFILE),full)
   TUNED ?= go-cnn1d
   ADAPT_OPTIONS ?= --epochs 8
   STUDY_1 ?= lr cart svm rf ann jda bda easytl dann deepcoral mmd adda
-  STUDY_3 ?= A B C D E
+  STUDY_3 ?= A B C D E F
 else ifeq ($(PROFILE),quick)
   PAIRS ?= $(lastword $(ALL_PAIRS))
   SIMULATE ?= --takes 10 --rate 12800
@@ -42,7 +42,7 @@ else ifeq ($(PROFILE),quick)
   TUNED ?= cnn1d
   ADAPT_OPTIONS ?= --epochs 2
   STUDY_1 ?= jda
-  STUDY_3 ?= A B C D E
+  STUDY_3 ?= A B C D E F
 else
   $(error PROFILE is '$(PROFILE)'; choose quick or full)
 endif
@@ -57,6 +57,7 @@ row.B := $(TUNED) imbalanced adda none B: $(TUNED)+adda, imbalanced
 row.C := $(TUNED) imbalanced deepcoral none C: $(TUNED)+deepcoral, imbalanced
 row.D := $(TUNED) imbalanced dann none D: $(TUNED)+dann, imbalanced
 row.E := $(TUNED) imbalanced adda smote E: $(TUNED)+adda+SMOTE, imbalanced
+row.F := $(TUNED) imbalanced adda auto F: $(TUNED)+adda+auto, imbalanced
 row.default_balanced := linear balanced align auto default model, balanced
 row.default_imbalanced := linear imbalanced align auto default model, imbalanced
 

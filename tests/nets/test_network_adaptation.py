@@ -15,6 +15,7 @@ from rotorkit.learn.interface import Adaptation, Training
 from rotorkit.nets import adaptation, adda, cnn1d, dann, deepcoral, mmd, pairs, pool
 from rotorkit.nets.checkpoints import collapse, most_agreed
 from rotorkit.nets.network import Network, probabilities, restore, to_arrays
+from rotorkit.nets.shares import variety_weights
 
 METHODS = pytest.mark.parametrize("method", [adda, dann, deepcoral, mmd])
 SOURCE = tones([32] * 4, 0)
@@ -122,6 +123,20 @@ def test_balancing_helps_a_skewed_pool(fitted):
     assert accuracy(adapt(fitted, skewed), TEST) > plain + 0.05
     assert accuracy(adapt(fitted, skewed, balance="smote"), TEST) > plain + 0.05
     assert accuracy(adapt(fitted, skewed, balance="smote", oracle=skewed.y), TEST) > 0.95
+
+
+@pytest.mark.parametrize("counts", [[200, 8, 8, 8], [8, 8, 8, 200]])
+def test_one_common_level_of_a_ladder_does_not_pass_for_a_gain(fitted, counts):
+    assert accuracy(adapt(fitted, tones(counts, 1, GAIN)), TEST) > 0.95
+    assert accuracy(adapt(fitted, tones(counts, 1, GAIN), balance="none"), TEST) < 0.8
+
+
+def test_each_distinct_state_weighs_the_same_wherever_it_lies():
+    state = np.repeat([0, 1, 2], [12, 2, 6])
+    levels, take = 10.0 * state[:, None], np.arange(20) // 2
+    weights = variety_weights(levels, take, 1.0)
+    np.testing.assert_allclose(np.bincount(state, weights), 1)
+    np.testing.assert_allclose(variety_weights(levels + 7, take, 1.0), weights)
 
 
 def test_smote_evens_the_classes_and_interpolates_embeddings():

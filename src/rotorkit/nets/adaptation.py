@@ -2,7 +2,7 @@
 
 1. Guess the pool's classes, and with too few keep the source model or correct only its gain.
 2. Give the target its own batch norm statistics, measured on a balanced draw.
-3. Train on batches whose class shares match. Renew statistics and guesses at each checkpoint.
+3. Train on batches whose shares match, and renew the statistics at each checkpoint.
 4. Choose a checkpoint without labels, and keep the source model if that one has collapsed.
 """
 
@@ -32,7 +32,7 @@ from rotorkit.nets.network import (
     to_arrays,
 )
 from rotorkit.nets.pairs import BATCH_SIZE, Domains, Pair, norm_batches
-from rotorkit.nets.pool import ENOUGH_CLASSES, Pool, Survey, working_rows
+from rotorkit.nets.pool import ENOUGH_CLASSES, Both, Pool, Survey, working_rows
 from rotorkit.nets.trainer import FEWEST_STEPS, Curves, adam, descend, run_epochs
 
 Figures = dict[str, Tensor]
@@ -67,9 +67,11 @@ def adapt_network(
             measure_norms(original, norm_batches(source.inputs.x, balancing_weights(source.y), rng))
         network = copy.deepcopy(original)
         guessed = np.zeros(len(pool.x), int)
+        weights: Both | None = np.ones(len(source)), np.ones(len(pool.x))
         if options.balance != "none":
             survey = Survey.of(original, source, pool)
             guessed, objection = survey.guessed, survey.objection()
+            weights = survey.weights if options.balance == "auto" else None
             if objection and not len(pool.taught):
                 remedy = "if you know some of their classes, give those as --labelled"
                 return _kept(fitted, f"{objection}, so aligning would do harm ({remedy})")
@@ -81,9 +83,8 @@ def adapt_network(
         if tied:
             _share_weights(original, network)
         x = np.asarray(source.inputs.x)
-        domains = Domains(
-            original, x, source.y, outputs(original.encoder, x), network, pool.x, tied
-        )
+        embedded = outputs(original.encoder, x)
+        domains = Domains(original, x, source.y, embedded, network, pool.x, tied, weights)
         states, curves = _train(domains, pool, guessed, make_alignment, options, rng)
 
     epoch = list(states)[most_agreed([probability for probability, _ in states.values()])]
@@ -148,10 +149,10 @@ def _train(
     def checkpoint(epoch: int) -> Iterator[Pair]:
         """Record the network as it would be stored, and start on batches by its pseudo-labels."""
         nonlocal guessed
-        domains.measure_target_norms(guessed, options.balance, rng)
+        domains.measure_target_norms(guessed, rng)
         states[epoch] = probabilities(network, pool.x), to_arrays(network)
         guessed = pool.pseudo_labels(states[epoch][0])
-        return domains.pairs(guessed, options.balance, rng)
+        return domains.pairs(guessed, rng)
 
     pairs = checkpoint(0)
 

@@ -21,10 +21,10 @@ from rotorkit.nets.network import (
     load_arrays,
     pick_device,
     probabilities,
-    restore,
     seeded,
     to_arrays,
 )
+from rotorkit.nets.novelty import scores, training_range
 from rotorkit.nets.trainer import Schedule, train_classifier
 
 BATCH_SIZE = 32
@@ -87,18 +87,19 @@ def fit(data: Labelled, options: Training) -> Fitted:
             validation=(held[0].inputs.x, held[0].y) if held else None,
             description="Training cnn2d",
         )
+        arrays = to_arrays(network) | training_range(network, train.inputs.x, train.y, rng)
     if held:
         confusion = np.zeros((classes, classes), int)
         np.add.at(confusion, (held[1].y, probabilities(network, held[1].inputs.x).argmax(1)), 1)
         settings["test"] = confusion.tolist()
         accuracy = confusion.trace() / confusion.sum()
         note(f"split 80/10/10 by group; accuracy on the last tenth: {accuracy:.1%}")
-    return Fitted("cnn2d", settings, to_arrays(network), curves)
+    return Fitted("cnn2d", settings, arrays, curves)
 
 
 def score(fitted: Fitted, inputs: Unlabelled) -> Scores:
-    """Class probabilities of each scalogram."""
-    return Scores(probabilities(restore(fitted), inputs.x))
+    """Class probabilities and novelty of each scalogram."""
+    return scores(fitted, inputs.x)
 
 
 def stored_front(front: Front) -> Fitted:

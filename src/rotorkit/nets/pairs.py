@@ -11,7 +11,6 @@ from rotorkit.data.rows import Rows
 from rotorkit.learn.oversample import Mixtures, plan_mixtures
 from rotorkit.nets.batches import balancing_weights, draw_batches, draw_rows
 from rotorkit.nets.network import Network, as_input, embeddings, measure_norms
-from rotorkit.nets.shares import matched_weights
 
 BATCH_SIZE = 32
 NORM_ROWS, NORM_BATCH = 256, 64
@@ -63,7 +62,8 @@ class Domains:
     """The rows of both domains, and the network that reads each.
 
     ``embedded`` holds the source rows' embeddings before adaptation. Unless the networks are
-    ``tied``, the source's is frozen, and these are used as they are.
+    ``tied``, the source's is frozen, and these are used as they are. Each domain's rows are drawn
+    by its ``weights``; without any, SMOTE evens out the classes.
     """
 
     source: Network
@@ -73,29 +73,23 @@ class Domains:
     target: Network
     target_x: np.ndarray
     tied: bool
+    weights: tuple[np.ndarray, np.ndarray] | None
 
-    def measure_target_norms(
-        self, guessed: np.ndarray, balance: str, rng: np.random.Generator
-    ) -> None:
+    def measure_target_norms(self, guessed: np.ndarray, rng: np.random.Generator) -> None:
         """Measure the target's batch norm statistics on rows with the shares of its batches."""
-        weights = {
-            "none": np.ones(len(guessed)),
-            "auto": matched_weights(self.y, guessed)[1],
-            "smote": balancing_weights(guessed),
-        }[balance]
+        weights = self.weights[1] if self.weights else balancing_weights(guessed)
         measure_norms(self.target, norm_batches(self.target_x, weights, rng))
 
-    def pairs(self, guessed: np.ndarray, balance: str, rng: np.random.Generator) -> Iterator[Pair]:
-        """Endless batches, balanced by the target's pseudo-labels ``guessed``."""
-        mixtures = [as_they_are(len(self.y)), as_they_are(len(guessed))]
-        if balance == "smote":
+    def pairs(self, guessed: np.ndarray, rng: np.random.Generator) -> Iterator[Pair]:
+        """Endless batches. SMOTE goes by the target's pseudo-labels ``guessed``."""
+        if self.weights:
+            mixtures = [as_they_are(len(self.y)), as_they_are(len(guessed))]
+        else:
             mixtures = [
                 with_smote(self.embedded.cpu().numpy(), self.y, rng),
                 with_smote(embeddings(self.target, self.target_x), guessed, rng),
             ]
-        weights = tuple(np.ones(len(rows)) for rows in mixtures)
-        if balance == "auto":
-            weights = matched_weights(self.y, guessed)
+        weights = self.weights or [np.ones(len(rows)) for rows in mixtures]
         sources, targets = (
             draw_mixtures(m, w, rng) for m, w in zip(mixtures, weights, strict=True)
         )

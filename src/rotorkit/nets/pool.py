@@ -10,14 +10,18 @@ from rotorkit.feedback import note
 from rotorkit.learn.interface import Adaptation, Labelled, Unlabelled
 from rotorkit.nets.batches import balancing_weights, draw_rows, rows_in_buffer
 from rotorkit.nets.network import Network, probabilities
-from rotorkit.nets.shares import by_recording, effective_classes, relative_spread
+from rotorkit.nets.shares import by_recording, effective_classes, relative_spread, variety_weights
 from rotorkit.nets.shift import correct_shift, row_moments
 
 MOST_ROWS = 4096
 NARROWEST = 0.4  # of the source's spread
 FEWEST_CLASSES = 0.5  # of the source's classes: with no more than these, nothing is changed
 ENOUGH_CLASSES = 0.65  # with no more than these, only the gain is
+SAME_STATE = 0.25  # of the source's spread: recordings nearer than this share their weight
 UNKNOWN = -1
+
+#: One array for the source's rows, and one for the pool's.
+Both = tuple[np.ndarray, np.ndarray]
 
 
 def working_rows(
@@ -66,13 +70,14 @@ class Pool:
 class Survey:
     """A first look at a pool: `row_moments` of both domains, and its pseudo-labels ``guessed``.
 
-    ``classes`` is the effective number of classes that it holds, and ``spread`` its
-    `relative_spread`. Aligning a pool that lacks classes with a source that has them does harm.
+    ``weights`` make the shares of the source's rows and the pool's alike. ``classes`` is the
+    effective number of classes that the pool holds, and ``spread`` its `relative_spread`. Aligning
+    a pool that lacks classes with a source that has them does harm.
     """
 
     source: Labelled
-    source_moments: np.ndarray
-    moments: np.ndarray
+    moments: Both
+    weights: Both
     guessed: np.ndarray
     classes: float
     spread: float
@@ -81,16 +86,17 @@ class Survey:
     def of(cls, network: Network, source: Labelled, pool: Pool) -> Self:
         """Guess the pool's classes after correcting its gain as if it held all of them."""
         ours, theirs = (row_moments(network.encoder, x) for x in (source.inputs.x, pool.x))
+        weights = _like_shares(source, ours[:, 1], pool, theirs[:, 1])
         corrected = copy.deepcopy(network)
-        evenly = np.ones(len(theirs))
-        correct_shift(corrected, (ours, balancing_weights(source.y)), (theirs, evenly))
+        correct_shift(corrected, (ours, weights[0]), (theirs, weights[1]))
         guessed = pool.pseudo_labels(probabilities(corrected, pool.x))
         spread = relative_spread(
             by_recording(ours.reshape(len(ours), -1), source.inputs.take),
             source.y,
             by_recording(theirs.reshape(len(theirs), -1), pool.take),
         )
-        return cls(source, ours, theirs, guessed, effective_classes(guessed), spread)
+        classes = effective_classes(guessed, weights[1])
+        return cls(source, (ours, theirs), weights, guessed, classes, spread)
 
     def holds_over(self, share: float) -> bool:
         """Whether the pool holds more than this share of the source's classes."""
@@ -112,9 +118,21 @@ class Survey:
 
     def correct_gain(self, network: Network, taught: np.ndarray) -> None:
         """Correct only the gain: by the ``taught`` rows against their classes, or else by all."""
-        y = self.source.y
-        ours, rows = balancing_weights(y), np.arange(len(self.guessed))
+        (ours, theirs), weights, y = self.moments, self.weights, self.source.y
         if len(taught):
-            ours, rows = ours * np.isin(y, self.guessed[taught]), taught
-        theirs = balancing_weights(self.guessed[rows])
-        correct_shift(network, (self.source_moments, ours), (self.moments[rows], theirs))
+            given, theirs = self.guessed[taught], theirs[taught]
+            weights = balancing_weights(y) * np.isin(y, given), balancing_weights(given)
+        correct_shift(network, (ours, weights[0]), (theirs, weights[1]))
+
+
+def _like_shares(source: Labelled, ours: np.ndarray, pool: Pool, theirs: np.ndarray) -> Both:
+    """Weights for both domains: by class if all are known, or else by the variety of levels."""
+    evenly = balancing_weights(source.y)
+    if (pool.known != UNKNOWN).all():
+        return evenly, balancing_weights(pool.known)
+    means = by_recording(ours, source.inputs.take)
+    variance = np.average((means - np.average(means, 0, evenly)) ** 2, 0, evenly).sum()
+    reach = max(SAME_STATE * np.sqrt(variance), 1e-6)
+    return variety_weights(ours, source.inputs.take, reach), variety_weights(
+        theirs, pool.take, reach
+    )

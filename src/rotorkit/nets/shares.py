@@ -2,9 +2,8 @@
 
 import numpy as np
 
+from rotorkit.learn.feature_space import in_blocks, squared_distances
 from rotorkit.nets.batches import balancing_weights
-
-PRIOR_ROWS = 0.5  # added to each class's count, as a share of the mean count
 
 
 def by_recording(values: np.ndarray, take: np.ndarray) -> np.ndarray:
@@ -15,9 +14,10 @@ def by_recording(values: np.ndarray, take: np.ndarray) -> np.ndarray:
     return (totals / counts[:, None])[take]
 
 
-def effective_classes(classes: np.ndarray) -> float:
+def effective_classes(classes: np.ndarray, weights: np.ndarray | None = None) -> float:
     """exp(entropy): how many equally common classes would be as varied as these rows."""
-    shares = np.unique(classes, return_counts=True)[1] / len(classes)
+    totals = np.bincount(classes, weights)
+    shares = totals[totals > 0] / totals.sum()
     return float(np.exp(-shares @ np.log(shares)))
 
 
@@ -33,12 +33,19 @@ def relative_spread(source: np.ndarray, y: np.ndarray, target: np.ndarray) -> fl
     return float(np.sqrt((target @ directions).var(axis=0).sum() / max(np.trace(known), 1e-30)))
 
 
-def matched_weights(source: np.ndarray, guessed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Row weights for source classes and target pseudo-labels that give both the same shares.
+def variety_weights(levels: np.ndarray, take: np.ndarray, reach: float) -> np.ndarray:
+    """Row weights under which each distinct state counts once, however often it was recorded.
 
-    With q the pool's shares, both are drawn as √q: halfway to equal shares. Pseudo-labels are
-    partly wrong, so q is first shrunk towards equal shares and no class is ever dropped.
+    A recording weighs the inverse of the number of those like it: the sum of a Gaussian of width
+    ``reach`` over the distances between their mean ``levels`` (rows, features). A change of gain
+    moves all levels alike, so it cannot change the weights, as it would pseudo-labels.
     """
-    classes = source.max() + 1
-    root = np.sqrt(np.bincount(guessed, minlength=classes) + PRIOR_ROWS * len(guessed) / classes)
-    return root[source] * balancing_weights(source), 1 / root[guessed]
+    _, first, take, rows = np.unique(
+        take, return_index=True, return_inverse=True, return_counts=True
+    )
+    points = by_recording(levels, take)[first] / reach
+
+    def crowd(part: np.ndarray) -> np.ndarray:
+        return np.exp(-squared_distances(part, points) / 2).sum(axis=1)
+
+    return 1 / (in_blocks(crowd, points, len(points)) * rows)[take]
