@@ -57,7 +57,7 @@ def _peer_gaps(
 
 
 def _extended(model: Prototypes, found: Conditions, rng: np.random.Generator) -> Prototypes:
-    """``model`` with these conditions as prototypes, and guesses for the ones that they lack."""
+    """``model`` with these conditions as prototypes, beside its own carried to their speed."""
     space, speed = model.space, float(np.median(found.log_rpm))
     reach = model.in_reach(np.array([speed]), among=~model.foreign, stretch=1)[0] & ~model.foreign
     near = model.take(np.flatnonzero(reach))
@@ -69,28 +69,28 @@ def _extended(model: Prototypes, found: Conditions, rng: np.random.Generator) ->
     apart = _peer_gaps(model, found, target, remount)
     problem = Problem(space, source, y, near.windows, model.scatter, target, found.y, apart, drift)
     match = problem.best(model.votes)
+    moved, variance = problem.moved(match.shift), match.shift.variance
     shares = problem.shares(match, model.votes, float(model.sharpness), rng)
 
     # Where every mounting is a new one, all of a class's prototypes stand for the same thing.
     claim = y[match.prototype] if remount.any() else match.prototype
-    foreign = foreign_conditions(model, target, source + match.offset, claim, step) & (found.y < 0)
+    foreign = foreign_conditions(model, target, moved, claim, step) & (found.y < 0)
     if foreign.any():
         note(
             f"{foreign.sum()} of the target's {len(foreign)} conditions fit no known class; "
             "recordings like them will be called unknown"
         )
-    lacking = ~np.isin(np.arange(len(y)), match.prototype[~foreign])
-    guessed = np.arange(len(target) + lacking.sum()) >= len(target)
-    variance = match.variance * (1 + drift / (match.variance + drift * len(target)))
+    guessed = np.arange(len(target) + len(moved)) >= len(target)
+    variance = variance * (1 + drift / (variance + drift * len(target)))
     superseded = reach & model.guessed & (np.abs(model.log_rpm - speed) < _SPEED_GAP)
     kept = model.take(np.flatnonzero(~superseded))
     return replace(
         kept,
-        points=np.r_[kept.points, found.points, source[lacking] + match.offset],
-        log_rpm=np.r_[kept.log_rpm, found.log_rpm, np.full(lacking.sum(), speed)],
-        windows=np.r_[kept.windows, found.windows, near.windows[lacking]],
-        shares=np.r_[kept.shares, shares, near.shares[lacking]],
+        points=np.r_[kept.points, found.points, moved],
+        log_rpm=np.r_[kept.log_rpm, found.log_rpm, np.full(len(moved), speed)],
+        windows=np.r_[kept.windows, found.windows, near.windows],
+        shares=np.r_[kept.shares, shares, near.shares],
         guessed=np.r_[kept.guessed, guessed],
-        foreign=np.r_[kept.foreign, foreign, near.foreign[lacking]],
+        foreign=np.r_[kept.foreign, foreign, near.foreign],
         variance=np.r_[kept.variance, np.tile(variance, (len(guessed), 1))],
     )

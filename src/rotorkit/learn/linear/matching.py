@@ -1,11 +1,13 @@
-"""Match conditions to prototypes, and find the offset between them.
+"""Match conditions to prototypes, and find the shift between them.
 
-A change of speed moves every condition by much the same offset. The offset and the matching are
-estimated in turn. Distinct conditions prefer distinct prototypes, but no prototype has to be used,
-so nothing is assumed about which classes the target holds, or in what shares.
+A change of speed moves every condition by much the same offset, and widens or narrows the gaps
+between them by much the same share. That shift and the matching are estimated in turn.
+Distinct conditions prefer distinct prototypes, but no prototype has to be used, so nothing is
+assumed about which classes the target holds, or in what shares.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -16,8 +18,10 @@ _ROUNDS = 6
 _REFINEMENTS = 3
 _PRIOR_CLASSES = 5
 _PRIOR_CLASSES_OF_ONE_NUMBER = 2
-_CLASS_REWARD = 2.0  # for each vote: a little more than a class usually costs
+_CLASS_REWARD = 1.5  # for each vote and class, if all are explained: about what a class costs
 _DRIFT_WEIGHT = 2.0
+_CONTRAST = 0.25  # the usual share by which the gaps between conditions change
+_MOST_CLASSES = 0.75  # with fewer, a change of contrast cannot be told from other severities
 _DRAWS = 24
 _FORBIDDEN = 1e6
 _CENTRES = (lambda z: z.mean(axis=0), lambda z: (z.min(axis=0) + z.max(axis=0)) / 2)
@@ -28,12 +32,23 @@ def _t_weight(misfit: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
+class Shift:
+    """A prototype p moves by ``offset`` + ``contrast`` (p − the prototypes' mean).
+
+    ``offset`` is by number. ``contrast``, and the ``variance`` of what is left, are by view.
+    """
+
+    offset: np.ndarray
+    contrast: np.ndarray
+    variance: np.ndarray
+
+
+@dataclass(frozen=True)
 class Match:
-    """The prototype of each condition, the offset, what each view still strays by, and the loss."""
+    """The prototype of each condition, the shift that goes with it, and the loss."""
 
     prototype: np.ndarray
-    offset: np.ndarray
-    variance: np.ndarray
+    shift: Shift
     loss: float
 
 
@@ -72,51 +87,68 @@ class Problem:
         return min(matches, key=lambda match: match.loss)
 
     def solve(self, offset: np.ndarray, votes: np.ndarray) -> Match:
-        """Alternate the matching with the offset and variances, from a first ``offset``."""
+        """Alternate the matching with the shift, from a first ``offset``."""
         stray = self.space.assumed("stray") ** 2
-        variance, before = stray, np.empty(0)
+        shift, before = Shift(offset, 0 * stray, stray), np.empty(0)
         for _ in range(_ROUNDS):
-            prototype, paid = self.assign(*self.costs(offset, variance, votes))
+            prototype, paid = self.assign(*self.costs(shift, votes))
             if np.array_equal(prototype, before):
                 break
             before = prototype
             for _ in range(_REFINEMENTS):
-                offset, variance = self.refine(prototype, offset, variance)
+                shift = self.refine(prototype, shift)
         # Takes of one class stray together, so each class explained is one piece of evidence.
-        classes = len(set(self.y[prototype]))
-        size = self.space.by_view(offset**2) / self.drift
-        by_view = (classes + self.trust) * np.log(variance / stray) - _CLASS_REWARD * classes
-        by_view += self.trust * stray / variance + _DRIFT_WEIGHT * (1 + TAIL) * np.log1p(
-            size / TAIL
+        classes, size = len(set(self.y[prototype])), self.space.by_view(shift.offset**2)
+        by_view = (
+            (classes + self.trust) * np.log(shift.variance / stray)
+            + self.trust * stray / shift.variance
+            + _DRIFT_WEIGHT * (1 + TAIL) * np.log1p(size / self.drift / TAIL)
+            + (shift.contrast / _CONTRAST) ** 2
+            - _CLASS_REWARD * classes * self.coverage(prototype)
         )
-        return Match(prototype, offset, variance, paid * classes / len(prototype) + votes @ by_view)
+        return Match(prototype, shift, paid * classes / len(prototype) + votes @ by_view)
+
+    def coverage(self, prototype: np.ndarray) -> float:
+        """The share of the classes that a matching uses."""
+        return len(set(self.y[prototype])) / len(set(self.y))
+
+    def moved(self, shift: Shift) -> np.ndarray:
+        """Where the prototypes lie after ``shift``."""
+        return self.source + shift.offset + self.space.by_number(shift.contrast) * self.centred
+
+    @cached_property
+    def centred(self) -> np.ndarray:
+        return self.source - self.source.mean(axis=0)
 
     @property
     def trust(self) -> np.ndarray:
         """How many classes' worth of evidence the assumed ``stray`` of each view counts as."""
         return np.where(self.space.sizes > 1, _PRIOR_CLASSES, _PRIOR_CLASSES_OF_ONE_NUMBER)
 
-    def refine(
-        self, prototype: np.ndarray, offset: np.ndarray, variance: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """One round of expectation-maximisation for the offset and the variances."""
-        space, moves = self.space, self.target - self.source[prototype]
+    def refine(self, prototype: np.ndarray, shift: Shift) -> Shift:
+        """One round of expectation-maximisation."""
+        space, variance = self.space, shift.variance
+        moves, centred = self.target - self.source[prototype], self.centred[prototype]
         share = 1 / np.bincount(self.y[prototype])[self.y[prototype]]  # a class counts once
-        weight = share[:, None] * _t_weight(space.by_view((moves - offset) ** 2) / variance)
-        pull = (
-            _DRIFT_WEIGHT * variance / self.drift * _t_weight(space.by_view(offset**2) / self.drift)
-        )
-        total = weight.sum(axis=0) + pull
-        offset = (space.by_number(weight) * moves).sum(axis=0) / space.by_number(total)
-        squares = (weight * space.by_view((moves - offset) ** 2)).sum(axis=0)
-        prior = self.trust * space.assumed("stray") ** 2
-        return offset, (squares + prior) / (share.sum() + self.trust)
+        common = moves - space.by_number(shift.contrast) * centred
+        weight = share[:, None] * _t_weight(space.by_view((common - shift.offset) ** 2) / variance)
 
-    def costs(
-        self, offset: np.ndarray, variance: np.ndarray, votes: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
+        def total(values: np.ndarray) -> np.ndarray:
+            return (weight * space.by_view(values)).sum(axis=0)
+
+        size = space.by_view(shift.offset**2) / self.drift
+        pull = _DRIFT_WEIGHT * variance / self.drift * _t_weight(size)
+        offset = (space.by_number(weight / (weight.sum(axis=0) + pull)) * common).sum(axis=0)
+        moves, contrast = moves - offset, 0 * variance
+        if self.coverage(prototype) >= _MOST_CLASSES:
+            contrast = total(centred * moves) / (total(centred**2) + variance / _CONTRAST**2)
+        squares = total((moves - space.by_number(contrast) * centred) ** 2)
+        prior = self.trust * space.assumed("stray") ** 2
+        return Shift(offset, contrast, (squares + prior) / (share.sum() + self.trust))
+
+    def costs(self, shift: Shift, votes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each condition's cost to each prototype, and to its nearest peer."""
-        gaps = self.space.gaps(self.target - offset, self.source)
+        gaps, variance = self.space.gaps(self.target, self.moved(shift)), shift.variance
         costs = cost(denoised(gaps, self.windows, self.scatter), variance, votes)
         peers = cost(self.apart, variance, votes)
         costs[(self.known[:, None] >= 0) & (self.known[:, None] != self.y)] = _FORBIDDEN
@@ -127,7 +159,7 @@ class Problem:
     ) -> np.ndarray:
         """Each condition's class probabilities: how its match varies with noise in the costs."""
         classes = np.eye(self.y.max() + 1)
-        costs, peers = self.costs(match.offset, match.variance, votes)
+        costs, peers = self.costs(match.shift, votes)
         noise = rng.gumbel(0, 2 / sharpness, (_DRAWS, len(costs), len(classes)))
         drawn = [self.assign(costs - draw[:, self.y], peers)[0] for draw in noise]
         shares = classes[self.y[np.array(drawn)]].mean(axis=0)
