@@ -19,7 +19,8 @@ _REFINEMENTS = 3
 _PRIOR_CLASSES = 5
 _PRIOR_CLASSES_OF_ONE_NUMBER = 2
 _CLASS_REWARD = 1.5  # for each vote and class, if all are explained: about what a class costs
-_DRIFT_WEIGHT = 2.0
+_DRIFT_WEIGHT = 2.0  # a large offset may be a wrong matching, unless labels anchor it:
+_ANCHORED_DRIFT_WEIGHT = 1.0
 _CONTRAST = 0.25  # the usual share by which the gaps between conditions change
 _MOST_CLASSES = 0.75  # with fewer, a change of contrast cannot be told from other severities
 _DRAWS = 24
@@ -102,7 +103,7 @@ class Problem:
         by_view = (
             (classes + self.trust) * np.log(shift.variance / stray)
             + self.trust * stray / shift.variance
-            + _DRIFT_WEIGHT * (1 + TAIL) * np.log1p(size / self.drift / TAIL)
+            + self.drift_weight * (1 + TAIL) * np.log1p(size / self.drift / TAIL)
             + (shift.contrast / _CONTRAST) ** 2
             - _CLASS_REWARD * classes * self.coverage(prototype)
         )
@@ -121,6 +122,10 @@ class Problem:
         return self.source - self.source.mean(axis=0)
 
     @property
+    def drift_weight(self) -> float:
+        return _ANCHORED_DRIFT_WEIGHT if (self.known >= 0).any() else _DRIFT_WEIGHT
+
+    @property
     def trust(self) -> np.ndarray:
         """How many classes' worth of evidence the assumed ``stray`` of each view counts as."""
         return np.where(self.space.sizes > 1, _PRIOR_CLASSES, _PRIOR_CLASSES_OF_ONE_NUMBER)
@@ -137,7 +142,7 @@ class Problem:
             return (weight * space.by_view(values)).sum(axis=0)
 
         size = space.by_view(shift.offset**2) / self.drift
-        pull = _DRIFT_WEIGHT * variance / self.drift * _t_weight(size)
+        pull = self.drift_weight * variance / self.drift * _t_weight(size)
         offset = (space.by_number(weight / (weight.sum(axis=0) + pull)) * common).sum(axis=0)
         moves, contrast = moves - offset, 0 * variance
         if self.coverage(prototype) >= _MOST_CLASSES:
