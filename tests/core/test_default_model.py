@@ -1,10 +1,13 @@
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
 from signals import FAULTS, machine
 
 import rotorkit as rk
+from rotorkit.learn.linear.matching import Problem, Shift
+from rotorkit.learn.linear.space import Space
 
 LADDER = {"healthy": (0.1, 0.05, 0.01)} | {
     f"crack_{n}mm": (0.1, 0.05 * 1.6**n, 0.01) for n in (1, 2, 4, 5)
@@ -41,6 +44,24 @@ def test_align_finds_the_offset_whatever_the_class_shares(ladder, counts):
     scores = score(rk.adapt(ladder, pool), machine(2000, faults=shifted, seed=1))
     assert scores["source_only"]["balanced_accuracy"] < 0.6
     assert scores["balanced_accuracy"] > 0.9
+
+
+@pytest.mark.parametrize(("present", "contrast"), [(12, 0.3), (4, 0)])
+def test_a_stretched_ladder_is_followed_only_if_most_of_it_is_there(present, contrast):
+    source = np.arange(12.0)[:, None] - 5.5
+    target = (1.3 * source + 0.5)[:: 12 // present]
+    space = Space(("2X",), np.array([1]), np.zeros(1), np.ones(1))
+    apart = np.where(np.eye(present)[..., None], np.inf, space.gaps(target, target))
+    known, windows = np.full(present, -1), np.ones(12)
+    problem = Problem(
+        space, source, np.arange(12), windows, np.zeros(1), target, known, apart, np.ones(1)
+    )
+    shift = Shift(np.zeros(1), np.zeros(1), np.ones(1))
+    for _ in range(10):
+        shift = problem.refine(np.arange(12)[:: 12 // present], shift)
+    assert shift.contrast == pytest.approx(contrast, abs=0.01)
+    if contrast:
+        np.testing.assert_allclose(problem.moved(shift), target, atol=0.05)
 
 
 @pytest.mark.parametrize("where", ["label=healthy", "label=rub", "label!=rub"])
@@ -107,6 +128,16 @@ def test_healthy_recordings_alone_make_an_anomaly_detector():
         said(rk.adapt(detector, machine(1550, takes=1).take(np.array([0]))), test)[:4]
         == ["healthy"] * 4
     )
+
+
+def test_a_detector_learns_no_fault_from_its_pool_nor_calls_one_the_reference():
+    rig = rk.import_files(manifest=Path(__file__).parents[2] / "sample_data" / "manifest.csv")
+    detector = rk.pretrain(rk.select(rig, where=["rpm=1500", "label=healthy"]))
+    pool = rk.select(rig, where="rpm=1750", per_class={"healthy": 4, "crack": 1, "unbalance": 1})
+    for verdict in rk.predict(rk.adapt(detector, pool), rig).content["verdicts"]:
+        assert (verdict["prediction"] == "healthy") == (verdict["label"] == "healthy")
+        ours, healthy = map(float, re.findall(r" ([\d.]+)", verdict["evidence"][0]))
+        assert (ours > 3 * healthy) == (verdict["label"] != "healthy")
 
 
 def test_a_far_speed_gets_a_note_to_adapt(model, caplog):

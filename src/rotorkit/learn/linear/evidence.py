@@ -47,6 +47,7 @@ def explain(
     z = space.project(np.asarray(inputs.x), names).mean(axis=0, keepdims=True)
     healthy = healthy_label(classes)
     eligible = model.y == classes.index(healthy) if healthy else model.y != verdict
+    eligible &= ~model.foreign
     nearest = np.where(eligible, model.costs(model.gaps(z, speed), speed)[0], np.inf).argmin()
     both = np.stack([z[0], model.at_speed(speed[0])[nearest]]) + space.centre
     values = {view: both[:, space.part(view)] for view in space.views}

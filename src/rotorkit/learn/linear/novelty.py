@@ -10,6 +10,7 @@ _SIGMAS = 3.0
 _MOST_INDEPENDENT_NUMBERS = 12  # of one view
 _SCATTER_MARGIN = 2.5  # some states scatter far more than the average
 _MOST_RISE = 3.5  # the factor by which 1X, 2X or the level may rise, however widely they scatter
+_ALONE = 2.0  # a knock moves one broad view, where a new fault moves several: the bar is higher
 _FOREIGN = 2.0  # a pool's condition may be twice as far from the source as a verdict allows
 _LEAST_CHANGE = 0.3
 
@@ -29,7 +30,8 @@ def _excess(
     rising = (sizes == 1) & (points[:, None, last] > known[:, last])
     usual = np.where(rising, np.minimum(usual, np.log(_MOST_RISE) ** 2 / limit), usual)
     ratio = model.space.gaps(points, known) / (usual + np.asarray(change)[..., None] * model.change)
-    return np.maximum(ratio @ model.breadth / _OVERALL, (ratio / limit).max(axis=-1))
+    alone = ratio / (limit * np.where(sizes > 1, _ALONE, 1))
+    return np.maximum(ratio @ model.breadth / _OVERALL, alone.max(axis=-1))
 
 
 def novelty(model: Prototypes, z: np.ndarray, log_rpm: np.ndarray) -> np.ndarray:
@@ -45,12 +47,13 @@ def foreign_conditions(
 ) -> np.ndarray:
     """Which of a pool's conditions are a fault that the model does not know.
 
-    A condition is foreign if it is far from all of ``source``, the prototypes after the offset.
+    A condition is foreign if it is far from all of ``source``, the prototypes after the shift. An
+    anomaly detector, with its one class, is stricter, since what it accepts becomes healthy.
     Among conditions that ``claim`` to be the same thing, the one nearest the source is believed,
     and those unlike it are not.
     """
     unlike = _excess(model, target, source, max(step, _LEAST_CHANGE)).min(axis=1)
-    foreign = unlike > _FOREIGN
+    foreign = unlike > (_FOREIGN if model.y.any() else 1)
     for rivals in members(claim):
         best = rivals[[unlike[rivals].argmin()]]
         foreign[rivals] |= _excess(model, target[rivals], target[best], 0.0)[:, 0] > 1
