@@ -1,4 +1,4 @@
-"""Every method on every scenario of ``score.py``, and the default model on simulated cracks.
+"""Every method on every scenario of ``score.py``, and the default model on simulated rigs.
 
     python benchmarks/accuracy.py quick          # the default model; fails below a floor
     python benchmarks/accuracy.py full           # every method; rewrites docs/results.md
@@ -9,7 +9,6 @@ that starts from it. Real sets come from ROTORKIT_DATA. ``full`` resumes from ``
 
 import argparse
 import hashlib
-import itertools
 import json
 import logging
 import os
@@ -19,6 +18,7 @@ from pathlib import Path
 
 import numpy as np
 import score
+import simulated
 from doc_tables import replace_table
 
 import rotorkit as rk
@@ -36,6 +36,7 @@ FLOORS = {
     "adi-cbm": dict(zip((*SCENARIOS, "novel"), (92, 87, 85, 80, 65, 88, 85), strict=True)),
     "hit-sm": {"speed": 98, "skewed": 97, "partial": 98, "healthy": 95, "unseen": 98, "novel": 85},
     "simulated cracks": {"1": 90, "10": 78},
+    "random rigs": dict.fromkeys(simulated.POOLS, 0),
 }
 HEADLINE = {
     "default, adapted": DEFAULT,
@@ -181,26 +182,6 @@ def measure(folder, names, results, save):
                 save()
 
 
-def cracks(noise):
-    """Six speed pairs of the simulated rig: 12 takes a class to learn, 12 others to test."""
-    rig = rk.features(rk.simulate("healthy", "crack", takes=24, noise=noise)).in_memory()
-    train, test = rk.split(rig, fraction=0.5)
-    found, helped = [], []
-    for source, target in itertools.permutations((1500, 1750, 2000), 2):
-        model = rk.pretrain(rk.select(train, where=f"rpm={source}"))
-        pool, scored = (rk.select(rows, where=f"rpm={target}") for rows in (train, test))
-        known = rk.select(pool, where="label=healthy")
-        found.append(rk.evaluate(rk.adapt(model, pool), scored).content)
-        helped.append(rk.evaluate(rk.adapt(model, pool, labelled=known), scored).content)
-    return {
-        "before": 100 * np.mean([f["source_only"]["balanced_accuracy"] for f in found]),
-        "accuracy": 100 * np.mean([f["balanced_accuracy"] for f in found]),
-        "labelled": 100 * np.mean([f["balanced_accuracy"] for f in helped]),
-        "1500>2000": 100 * found[1]["balanced_accuracy"],
-        "mm": np.mean([f["severity_error"]["crack"]["mm"] for f in found]),
-    }
-
-
 def misses(results):
     """Each floor that is not met, in words."""
     for key, found in results.items():
@@ -208,10 +189,11 @@ def misses(results):
         if method != DEFAULT:
             continue
         value, floor = judged(key, found), FLOORS[name][scenario]
-        before = results.get(f"{name}|linear, source-only|{scenario}", {"accuracy": 0})["accuracy"]
+        source_only = results.get(f"{name}|linear, source-only|{scenario}", {})
+        before = found.get("before") or source_only.get("accuracy", 0)
         if value < max(floor, before - MOST_HARM):
             yield f"{name} {scenario}: {value:.1f}; the floor is {floor}, source-only {before:.1f}"
-        if scenario == "speed" and found["unknown"] > MOST_UNKNOWN:
+        if scenario == "speed" and found.get("unknown", 0) > MOST_UNKNOWN:
             yield f"{name} speed: {found['unknown']:.1f}% called unknown"
 
 
@@ -245,6 +227,10 @@ def tables(results):
         [n, *(cell("simulated cracks", DEFAULT, n, *item) for item in keys.items())]
         for n in FLOORS["simulated cracks"]
     ]
+    rigs = [
+        [s, *(cell("random rigs", DEFAULT, s, key) for key in ("before", "accuracy", "labelled"))]
+        for s in simulated.POOLS
+    ]
     shown = [(n, s) for n in SETS for s in NETWORK_SCENARIOS]
     pools = ["every class", "skewed", "only healthy"] * len(SETS)
     headline = [
@@ -256,6 +242,7 @@ def tables(results):
         "methods": grid(["method", *header, "adi s", "hit s"], methods),
         "doubt": grid(["%", *header], doubts)
         + f"\nIn `novel`, the share called unknown is {novel}.",
+        "rigs": grid(["scenario", "source-only", "adapted", "healthy pool labelled"], rigs),
         "cracks": grid(
             [
                 "noise",
@@ -291,8 +278,12 @@ def main():
 
     for noise in FLOORS["simulated cracks"]:
         if (key := f"simulated cracks|{DEFAULT}|{noise}") not in results:
-            results[key] = cracks(float(noise))
+            results[key] = simulated.cracks(float(noise))
             print(f"{key:60}{results[key]['accuracy']:6.1f}", flush=True)
+    if f"random rigs|{DEFAULT}|speed" not in results:
+        for scenario, found in simulated.random_rigs().items():
+            results[key := f"random rigs|{DEFAULT}|{scenario}"] = found
+            print(f"{key:60}{found['accuracy']:6.1f}", flush=True)
     for folder in folders:
         measure(folder, METHODS if full else [DEFAULT, "linear, source-only"], results, save)
     if full:

@@ -6,7 +6,7 @@ Distinct conditions prefer distinct prototypes, but no prototype has to be used,
 assumed about which classes the target holds, or in what shares.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -23,6 +23,7 @@ _DRIFT_WEIGHT = 2.0  # a large offset may be a wrong matching, unless labels anc
 _ANCHORED_DRIFT_WEIGHT = 1.0
 _CONTRAST = 0.25  # the usual share by which the gaps between conditions change
 _MOST_CLASSES = 0.75  # with fewer, a change of contrast cannot be told from other severities
+_LONE_COST = 4.0
 _DRAWS = 24
 _FORBIDDEN = 1e6
 _CENTRES = (lambda z: z.mean(axis=0), lambda z: (z.min(axis=0) + z.max(axis=0)) / 2)
@@ -85,7 +86,23 @@ class Problem:
         """The best of the matches reached from no offset, and from two that line up the centres."""
         offsets = [centre(self.target) - centre(self.source) for centre in _CENTRES]
         matches = (self.solve(start, votes) for start in (np.zeros_like(offsets[0]), *offsets))
-        return min(matches, key=lambda match: match.loss)
+        match = min(matches, key=lambda match: match.loss)
+        return (
+            match if self.coverage(match.prototype) >= _MOST_CLASSES else self.pruned(match, votes)
+        )
+
+    def pruned(self, match: Match, votes: np.ndarray) -> Match:
+        """Match a target that lacks classes again, doubting each class that one condition claims.
+
+        A class of several prototypes usually shows in several conditions, if it is there at all.
+        """
+        costs, peers = self.costs(match.shift, votes)
+        prototype, several = match.prototype, np.bincount(self.y) > 1
+        for _ in range(2):
+            own = np.eye(len(several))[self.y[prototype]]
+            lone = several & (own.sum(axis=0) == own)
+            prototype = self.assign(costs + _LONE_COST * lone[:, self.y], peers)[0]
+        return replace(match, prototype=prototype)
 
     def solve(self, offset: np.ndarray, votes: np.ndarray) -> Match:
         """Alternate the matching with the shift, from a first ``offset``."""

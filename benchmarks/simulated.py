@@ -1,0 +1,81 @@
+"""The default model on simulated rigs, where every take is a new mounting."""
+
+import itertools
+
+import numpy as np
+
+import rotorkit as rk
+from rotorkit.physics.presets import random_rig
+
+RIG_SEEDS = range(100, 112)  # none of these rigs was in view when the defaults were chosen
+SPEED_SHARES = (0.7, 0.87, 1.08)  # of the speed that a rig was drawn for
+FAULTS = ("healthy", "unbalance", "misalignment", "bearing-inner", "bearing-outer", "crack")
+#: The share of the faults that each scenario's pool holds, beside healthy.
+POOLS = {"speed": 1, "partial": 0.3, "healthy": 0}
+
+
+def scores(model, pool, test):
+    """The scores after adapting without labels, and with those of the pool's healthy takes."""
+    known = rk.select(pool, where="label=healthy")
+    return [rk.evaluate(rk.adapt(model, pool, labelled=k), test).content for k in (None, known)]
+
+
+def means(pairs):
+    found, helped = zip(*pairs, strict=True)
+    return {
+        "before": 100 * np.mean([f["source_only"]["balanced_accuracy"] for f in found]),
+        "accuracy": 100 * np.mean([f["balanced_accuracy"] for f in found]),
+        "labelled": 100 * np.mean([f["balanced_accuracy"] for f in helped]),
+    }
+
+
+def at(rows, rpm):
+    return rk.select(rows, where=f"rpm={rpm}")
+
+
+def cracks(noise):
+    """Six speed pairs of the simulated rig: 12 takes a class to learn, 12 others to test."""
+    rig = rk.features(rk.simulate("healthy", "crack", takes=24, noise=noise)).in_memory()
+    train, test = rk.split(rig, fraction=0.5)
+    pairs = [
+        scores(rk.pretrain(at(train, source)), at(train, target), at(test, target))
+        for source, target in itertools.permutations((1500, 1750, 2000), 2)
+    ]
+    return means(pairs) | {
+        "1500>2000": 100 * pairs[1][0]["balanced_accuracy"],
+        "mm": np.mean([found["severity_error"]["crack"]["mm"] for found, _ in pairs]),
+    }
+
+
+def graded_rig(rng, sensor):
+    """A random rig with several severities of each fault but the crack: 11 classes in all."""
+    rig = random_rig(rng)
+    (mass,), (offset,) = rig.severities["unbalance"], rig.severities["misalignment"]
+    severities = rig.severities | {
+        "unbalance": (mass / 2, mass, 2 * mass),
+        "misalignment": (offset / 2, 1.5 * offset),
+        **dict.fromkeys(("bearing-inner", "bearing-outer"), (0.3, 1)),
+    }
+    return rig.but(severities=severities, sensor={"kind": sensor})
+
+
+def random_rigs():
+    """Three speed pairs of each rig, by scenario: 3 takes a class to learn, 2 others to test."""
+    pairs = {scenario: [] for scenario in POOLS}
+    for seed, sensor in zip(RIG_SEEDS, itertools.cycle(("accelerometer", "accelerometers"))):
+        rng = np.random.default_rng(seed)
+        rig = graded_rig(rng, sensor)
+        low, middle, high = speeds = [round(share * rig.run.rpm[0]) for share in SPEED_SHARES]
+        takes = rk.simulate(*FAULTS, rig=rig, rpm=speeds, takes=5, seconds=2, rate_hz=10_000)
+        rows = rk.features(takes).in_memory()
+        train, test = (rk.select(rows, where=f"take_number{sign}3") for sign in ("<=", ">"))
+        faults = sorted(set(rows.meta["label"]) - {"healthy"})
+        for source, target in ((low, high), (high, middle), (middle, low)):
+            model = rk.pretrain(at(train, source))
+            for scenario, share in POOLS.items():
+                drawn = rng.permutation(faults)[: round(share * len(faults))]
+                present = f"label={','.join(['healthy', *drawn])}"
+                pool = rk.select(at(train, target), where=present)
+                tested = rk.select(at(test, target), where=present if share else ())
+                pairs[scenario].append(scores(model, pool, tested))
+    return {scenario: means(found) for scenario, found in pairs.items()}
