@@ -36,6 +36,10 @@ if TYPE_CHECKING:
     from rotorkit.steps.smote import smote as smote
     from rotorkit.steps.split import split as split
 
+# glibc hands freed memory back to the system, and faults it in again for the next block of rows,
+# until it has once seen a larger allocation freed. This one is never touched, so it costs nothing.
+bytes(30 << 20)
+
 _MODULES = {
     "acquire": "steps.acquire",
     "simulate": "steps.simulate",

@@ -114,11 +114,12 @@ class Recordings(Stored):
             return self
         order, factors = match(self.channels, channels, self.where)
         gains = factors.astype(np.float32)[:, None]
+        picked = slice(None) if order == list(range(len(self.channels))) else order
         return replace(
             self,
             channels=channels,
             meta=keep_flags(self.meta, [self.channels[i] for i in order]),
-            read=lambda row, a, b: self.read(row, a, b)[order] * gains,
+            read=lambda row, a, b: self.read(row, a, b)[picked] * gains,
         )
 
 

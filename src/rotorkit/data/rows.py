@@ -9,11 +9,7 @@ from numpy.typing import DTypeLike
 
 from rotorkit.parallel import thread_map
 
-BLOCK_BYTES = 2 << 20
-
-# glibc hands freed memory back to the system, and faults it in again for the next block, until it
-# has once seen a larger allocation freed. This one is never touched, so it costs nothing.
-bytes(8 * BLOCK_BYTES)
+BLOCK_BYTES = 4 << 20
 
 
 class LazyRows:

@@ -26,10 +26,6 @@ _LANES = 4  # transforms that SciPy runs side by side; a remainder goes one at a
 _MOST_INTERPOLATED_STEPS = 192  # beyond this, the matrix product costs more than it saves
 _FEWEST_SAMPLES_PER_COLUMN = 4  # below this, a mean of samples is not an integral
 
-# Freeing one large block makes glibc keep that much freed memory for reuse. Otherwise it returns
-# every block's work arrays to the system, and faulting them in again adds half to the time.
-np.empty(16 << 20, np.uint8)
-
 
 @dataclass(frozen=True)
 class _Bands:
@@ -70,7 +66,9 @@ def scalogram(
     series = dct(centred, norm="forward", overwrite_x=True)
     series[:, 0] = 0
     if width and mother.analytic and samples >= _FEWEST_SAMPLES_PER_COLUMN * width:
-        _narrow(series, _filter_bank(mother, tuple(centre_bins), width), out[:, missing:held])
+        _narrow(
+            series, _filter_bank(mother, tuple(centre_bins), samples, width), out[:, missing:held]
+        )
     else:
         _exact(series, mother, centre_bins, out[:, missing:held])
     return out.reshape(*x.shape[:-1], *out.shape[1:])
@@ -125,13 +123,15 @@ def _fft_length(bins: float, width: int) -> int:
 
 
 @lru_cache(maxsize=8)
-def _filter_bank(mother: Wavelet, centre_bins: tuple[float, ...], width: int) -> list[_Bands]:
-    low, high = mother.band
+def _filter_bank(
+    mother: Wavelet, centre_bins: tuple[float, ...], samples: int, width: int
+) -> list[_Bands]:
     centres = np.array(centre_bins)
+    low, high = (np.minimum(edge * centres, samples) for edge in mother.band)
     bank, start = [], 0
-    for length, same in groupby(_fft_length(bins * (high - low), width) for bins in centre_bins):
+    for length, same in groupby(_fft_length(bins, width) for bins in (high - low).tolist()):
         rows = slice(start, start := start + len(list(same)))
-        first = np.maximum(centres[rows] * (high + low) / 2 - length / 2, 0).astype(int)
+        first = np.maximum((high[rows] + low[rows] - length) / 2, 0).astype(int)
         ratio = (first[:, None] + np.arange(length)) / centres[rows, None]
         bank.append(_Bands(rows, first, _single(mother.gain(ratio.astype(np.float32)))))
     return bank
@@ -142,12 +142,14 @@ def _narrow(series: np.ndarray, bank: list[_Bands], out: np.ndarray) -> None:
     from scipy.fft import rfft
 
     width = out.shape[-1]
-    reach = max((bands.first_bin.max() + bands.gain.shape[1] for bands in bank), default=0)
+    most = max((bands.gain.shape[1] for bands in bank), default=1)
+    reach = most + max((bands.first_bin.max() for bands in bank), default=0)
     series = np.pad(series, ((0, 0), (0, max(0, reach - series.shape[1]))))
     signals = np.arange(len(series))[:, None]
+    longest = sliding_window_view(series, most, axis=-1)
     for bands in bank:
         length = bands.gain.shape[1]
-        windows = sliding_window_view(series, length, axis=-1)
+        windows = longest[..., :length]
         means = (
             _trapezoid_means if length >= 4 * width and length % (2 * width) == 0 else _smooth_means
         )
@@ -155,8 +157,8 @@ def _narrow(series: np.ndarray, bank: list[_Bands], out: np.ndarray) -> None:
             band = windows[signals[part], bands.first_bin]
             band *= bands.gain
             found = means(rfft(band.reshape(-1, length)), width)
-            out[part, bands.rows] = found.reshape(len(band), -1, width)
-    np.abs(out, out=out)  # interpolation may undershoot a zero
+            # Interpolation may undershoot a zero.
+            np.abs(found.reshape(len(band), -1, width), out=out[part, bands.rows])
 
 
 def _smooth_means(grid: np.ndarray, width: int) -> np.ndarray:

@@ -50,16 +50,15 @@ def names(channels: Sequence[str], band_hz: float, pair: tuple[int, int] | None)
 def band_sum(power: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
     """``power`` (rows, ..., bins) summed from fractional bins ``low`` to ``high`` (rows, bands)."""
     bins = min(power.shape[-1], int(high.max()) + 2)
-    below = np.zeros((*power.shape[:-1], bins + 1))
-    np.cumsum(power[..., :bins], axis=-1, dtype=float, out=below[..., 1:])
-
-    def up_to(edge: np.ndarray) -> np.ndarray:
-        edge = np.clip(edge + 0.5, 0, bins).reshape(len(edge), *[1] * (power.ndim - 2), -1)
-        whole = np.minimum(edge.astype(int), bins - 1)
-        first, second = (np.take_along_axis(below, whole + step, -1) for step in (0, 1))
-        return first + (edge - whole) * (second - first)
-
-    return np.maximum(up_to(high) - up_to(low), 0)
+    edges = np.clip(np.stack([low, high], axis=-1) + 0.5, 0, bins).reshape(len(low), 1, -1, 2)
+    whole = np.minimum(edges.astype(int), bins - 1)
+    # On one flat array these calls release the interpreter lock, which a cumulative sum would hold.
+    flat = power[..., :bins].ravel()
+    at = whole + np.arange(0, len(flat), bins).reshape(len(power), -1, 1, 1)
+    sums = np.add.reduceat(flat, at.ravel()).reshape(at.shape)[..., 0]
+    sums *= whole[..., 1] > whole[..., 0]  # for an empty range it gives the first value
+    ends = flat.take(at) * (edges - whole).astype(flat.dtype)
+    return np.maximum(sums - ends[..., 0] + ends[..., 1], 0).reshape(*power.shape[:-1], -1)
 
 
 def _harmonic_power(power: np.ndarray, revolutions: np.ndarray) -> np.ndarray:
@@ -76,7 +75,7 @@ def _quarter_order_power(power: np.ndarray, revolutions: np.ndarray) -> np.ndarr
 
 def _floor(density: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """Each band's mean log amplitude per root hertz: lines that pass through it barely move it."""
-    above_least = np.log1p(density / np.float32(_DYNAMIC_RANGE))
+    above_least = np.log(density * np.float32(1 / _DYNAMIC_RANGE) + 1)
     mean = band_sum(above_least, edges[:, :-1], edges[:, 1:]) / np.diff(edges)
     return 0.5 * (mean + np.log(_DYNAMIC_RANGE))
 
@@ -101,7 +100,10 @@ def _envelope(spectrum: np.ndarray, revolutions: np.ndarray) -> tuple[np.ndarray
 
 def _power(spectrum: np.ndarray, length: int) -> np.ndarray:
     """Mean square per bin, from the one-sided spectrum of a Hann-windowed signal."""
-    return (spectrum.real**2 + spectrum.imag**2) * np.float32(16 / 3 / length**2)
+    power = np.abs(spectrum)
+    power *= power
+    power *= np.float32(16 / 3 / length**2)
+    return power
 
 
 def signature(

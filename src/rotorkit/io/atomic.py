@@ -2,8 +2,10 @@
 
 import os
 import shutil
+import threading
 import zlib
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from rotorkit.errors import RotorkitError
 from rotorkit.io.interrupts import uninterrupted
 
 _MARK = ".rotorkit-"
+_FLUSH_S = 0.25
 
 
 def check_writable(destination: str | os.PathLike[str]) -> None:
@@ -63,6 +66,30 @@ def _remove(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
 
+def _flush(path: Path) -> None:
+    with path.open("rb+") as written:
+        os.fsync(written.fileno())
+
+
+@contextmanager
+def _flushing(path: Path) -> Iterator[None]:
+    """Send a growing file to the disk as it is written, so that its last flush is short."""
+    done = threading.Event()
+
+    def flush_until_done() -> None:
+        while not done.wait(_FLUSH_S):
+            with suppress(FileNotFoundError):
+                _flush(path)
+
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            flushes = pool.submit(flush_until_done)
+            yield
+        finally:
+            done.set()
+    flushes.result()  # the system reports a failed write only once
+
+
 @contextmanager
 def replacing_all(destinations: Sequence[str | os.PathLike[str]]) -> Iterator[list[Path]]:
     """Yield a temporary path for each destination. None is replaced until all are written."""
@@ -74,10 +101,10 @@ def replacing_all(destinations: Sequence[str | os.PathLike[str]]) -> Iterator[li
             firsts = {target.parent: target for target in reversed(targets)}
             folders = {parent: stack.enter_context(workplace(t)) for parent, t in firsts.items()}
             parts = [folders[target.parent] / f"{i}.part" for i, target in enumerate(targets)]
-            yield parts
+            with _flushing(parts[0]):
+                yield parts
             for part, target in zip(parts, targets, strict=True):
-                with part.open("rb+") as written:
-                    os.fsync(written.fileno())
+                _flush(part)
                 with suppress(OSError):  # a private file stays private
                     shutil.copymode(target, part)
             with uninterrupted():

@@ -160,7 +160,7 @@ def _recording_parts(
     file: h5py.File, item: Recordings | RecordingStream
 ) -> Iterator[Callable[[], object]]:
     rows, width = list[dict](), len(item.channels)
-    step = 4 * BLOCK_BYTES // width
+    step = 2 * BLOCK_BYTES // width
     count = len(item) if isinstance(item, Recordings) else item.count
     for meta, read in track(_signals(item), "recordings", count):
         name, length = f"signals/{len(rows)}", meta["samples"]
@@ -176,10 +176,10 @@ def _recording_parts(
 
 
 def _sample_parts(file: h5py.File, item: Samples) -> Iterator[Callable[[], object]]:
-    yield partial(file.create_dataset, "x", item.x.shape, item.x.dtype)
-    filled = 0
+    with uninterrupted():
+        x, filled = file.create_dataset("x", item.x.shape, item.x.dtype), 0
     for block in track(blocks(item.x), item.kind, block_count(item.x)):
-        yield partial(_fill, file, "x", item.x.shape, np.s_[filled : filled + len(block)], block)
+        yield partial(x.__setitem__, np.s_[filled : filled + len(block)], block)
         filled += len(block)
     yield partial(layout.write_channels, file, item.channels)
     yield partial(layout.write_recipe, file, item.recipe)

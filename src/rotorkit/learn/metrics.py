@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rotorkit.data.labels import healthy_label, ladders
+from rotorkit.learn.feature_space import in_blocks
 
 _RESAMPLES = 1000
 _CALIBRATION_BINS = 10
@@ -48,11 +49,16 @@ def intervals(
         np.bincount(cell, weights, count * classes).reshape(count, classes)
         for weights in (np.ones(len(cell)), right)
     )
-    draws = []
-    for _ in range(_RESAMPLES):
-        times = np.bincount(rng.integers(count, size=count), minlength=count)
+
+    def resample(numbers: np.ndarray) -> np.ndarray:
+        size = (len(numbers), count)
+        drawn = rng.integers(count, size=size) + count * np.arange(len(numbers))[:, None]
+        times = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(size)
         total, correct = times @ rows, times @ hits
-        draws.append((correct.sum() / total.sum(), np.mean(correct[total > 0] / total[total > 0])))
+        recall = np.mean(correct / np.maximum(total, 1), axis=1, where=total > 0)
+        return np.c_[correct.sum(axis=1) / total.sum(axis=1), recall]
+
+    draws = in_blocks(resample, np.arange(_RESAMPLES), count)
     low, high = np.percentile(draws, [2.5, 97.5], axis=0)
     unseen = 3 / (count + 3)
     accuracy, balanced = np.c_[np.minimum(low, 1 - unseen), np.maximum(high, unseen)].tolist()

@@ -61,16 +61,19 @@ def convolve_tiled(x: Tensor, taps: Tensor, bias: Tensor, tiling: Tiling) -> Ten
 
     x = _pad(x, shape.lead % shape.stride, tiling.tiles * tiling.hop * shape.stride)
     taps = _pad(taps, 0, shape.phase_taps * shape.stride, axis=0)
-    spectra = analysis.expand(pieces, -1, -1).bmm(x.reshape(pieces, tiling.hop, phases))
-    gains = kernel_analysis @ taps.reshape(shape.phase_taps, phases * filters)
-    products = spectra.transpose(0, 1).bmm(gains.view(-1, phases, filters))
-    tails = (synthesis @ products.flatten(1)).view(-1, rows, tiling.tiles, filters)
-    if tiling.tiles == 1:
-        return tails[:, :, 0].transpose(0, 1).contiguous() + bias
-    tails = tails.permute(2, 0, 1, 3).flatten(0, 1)
-    full = x.new_zeros((tiling.tiles - 1) * tiling.hop + len(tiling.kept), rows, filters)
-    full = full.index_add_(0, positions, tails).narrow(0, shape.first_output, shape.outputs)
-    return full.transpose(0, 1).contiguous() + bias
+    spectra = _each(analysis, x.reshape(pieces, tiling.hop, phases))
+    gains = _each(kernel_analysis, taps.reshape(-1, phases, filters).transpose(0, 1))
+    products = spectra.transpose(0, 1).bmm(gains.transpose(0, 1))
+    y = _each(synthesis, products.transpose(0, 1)).view(rows, -1, filters)
+    if tiling.tiles > 1:
+        full = x.new_zeros(rows, (tiling.tiles - 1) * tiling.hop + len(tiling.kept), filters)
+        y = full.index_add_(1, positions, y).narrow(1, shape.first_output, shape.outputs)
+    return y + bias
+
+
+def _each(transform: Tensor, matrices: Tensor) -> Tensor:
+    """``transform @ matrices``, without the copies that ``matmul`` makes to fold them into one."""
+    return transform.expand(len(matrices), -1, -1).bmm(matrices)
 
 
 @lru_cache(maxsize=64)

@@ -100,12 +100,13 @@ def _unlikeness(space: Space, found: Conditions) -> np.ndarray:
 
 def _merged(space: Space, each: Conditions) -> list[np.ndarray]:
     """The positions of the recordings in each condition, among those of one class."""
-    if len(each.y) == 1:
-        return [np.zeros(1, int)]
-    from scipy.cluster.hierarchy import fcluster, linkage
-
     pairs = _unlikeness(space, each)[np.triu_indices(len(each.y), 1)]
     limit = _SAME_CONDITION_OF_A_CLASS if each.y[0] >= 0 else _SAME_CONDITION
+    near = pairs <= limit
+    if near.all() or not near.any():  # one condition, or one each: no need for the slow import
+        return members(np.arange(len(each.y)) * (not near.any()))
+    from scipy.cluster.hierarchy import fcluster, linkage
+
     return members(fcluster(linkage(pairs, "average"), limit, "distance"))
 
 
