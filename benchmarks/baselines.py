@@ -39,7 +39,7 @@ def search():
 
 def inputs(x):
     rows = np.arange(len(x))
-    return Unlabelled(x, rows, rows, rows)
+    return Unlabelled(x, rows, rows)
 
 
 def scoring():
@@ -52,7 +52,7 @@ def scoring():
     rng = np.random.default_rng(0)
     y = rng.integers(6, size=7000)
     x = 0.3 * rng.normal(size=(6, 108))[y] + rng.normal(size=(len(y), 108))
-    data = Labelled(inputs(x[:2000]), y[:2000], tuple("abcdef"))
+    data = Labelled(inputs(x[:2000]), y[:2000], tuple("abcdef"), np.arange(2000))
     peers = {"knn": KNeighborsClassifier(), "svm": SVC(), "rf": RandomForestClassifier()}
     for name, estimator in peers.items():
         fitted = classical.fit(data, Training(name))

@@ -28,3 +28,21 @@ def choose(table: Mapping[str, T], name: str, what: str) -> T:
     if name not in table:
         raise UsageError(f"no {what} named {name!r}; choose from {', '.join(table)}")
     return table[name]
+
+
+def positive(value: object, what: str) -> float:
+    """``value`` as a number above zero, or a usage error."""
+    try:
+        number = float(value)  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        number = 0
+    if not 1e-6 <= number <= 1e9:
+        raise UsageError(f"{what} is {value!r}; give a positive number, from 1e-6 to 1e9")
+    return number
+
+
+def need_positive(**options: float | None) -> None:
+    """Check those of these options that were given."""
+    for name, value in options.items():
+        if value is not None:
+            positive(value, f"--{name.replace('_', '-')}")

@@ -7,11 +7,12 @@ from rotorkit.learn.interface import Labelled, Unlabelled
 
 def unlabelled(x):
     rows, rpm = np.arange(len(x)), np.full(len(x), 1500.0)
-    return Unlabelled(x, rpm, rows, rows)
+    return Unlabelled(x, rpm, rows)
 
 
 def labelled(x, y, classes=None):
-    return Labelled(unlabelled(x), y, tuple(f"c{i}" for i in range(classes or y.max() + 1)))
+    names = tuple(f"c{i}" for i in range(classes or y.max() + 1))
+    return Labelled(unlabelled(x), y, names, np.arange(len(y)))
 
 
 def blobs(rng, sizes=(60, 60, 60), features=8, spread=1.0):

@@ -13,6 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 from rotorkit.errors import RotorkitError
 from rotorkit.learn import classical, feature_space
 from rotorkit.learn.interface import Training
+from rotorkit.learn.thinning import thin
 
 PEERS = {
     "lr": LogisticRegression(max_iter=1000),
@@ -84,7 +85,7 @@ def test_rows_far_from_every_class_are_novel():
 
 def test_thinning_keeps_a_rare_class_and_says_so(caplog):
     y = np.repeat([0, 1], [5000, 4])
-    kept = feature_space.thin(np.arange(len(y)), y, 100, "rows")
+    kept = thin(np.arange(len(y)), y, 100, "rows")
     assert np.bincount(y[kept]).tolist() == [99, 4]
     assert "103 of the 5,004 rows" in caplog.text
 

@@ -112,7 +112,7 @@ def test_lazy_rows_are_computed_a_block_at_a_time():
 
 
 def test_rows_too_large_for_memory_are_kept_on_disk(monkeypatch):
-    monkeypatch.setattr(scratch, "MOST_BYTES_IN_MEMORY", 0)
+    monkeypatch.setattr("rotorkit.data.rows.MOST_BYTES_IN_MEMORY", 0)
     windows = rk.segment(machine(takes=1))
     kept = scratch.kept(windows.x)
     assert isinstance(kept, LazyRows)

@@ -167,7 +167,7 @@ def test_the_checkpoint_is_the_one_that_the_others_agree_with():
 def test_a_large_pool_is_subsampled_with_a_note(fitted, monkeypatch, caplog):
     monkeypatch.setattr(pool, "MOST_ROWS", 128)
     assert accuracy(adapt(fitted, tones([500] * 4, 1, GAIN)), TEST) > 0.9
-    assert "128 of the 2000 target rows" in caplog.text
+    assert "128 of the 2,000 target rows" in caplog.text
 
 
 def test_a_source_that_lacks_a_class_is_refused(fitted):

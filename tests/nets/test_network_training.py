@@ -99,7 +99,7 @@ def test_rows_beyond_the_buffer_are_read_in_blocks_to_the_same_result(fitted, mo
         reads.append(len(rows))
         return x[rows]
 
-    monkeypatch.setattr(batches, "BUFFER_BYTES", x.nbytes // 2)
+    monkeypatch.setattr("rotorkit.data.rows.MOST_BYTES_IN_MEMORY", x.nbytes // 2)
     lazy = LazyRows(x.shape, x.dtype, read, work_bytes=2**16)
     streamed = cnn1d.fit(with_x(data, lazy), TRAINING)
     assert max(reads) <= len(x) // 2 and sum(reads) > SMALL.epochs * len(x)

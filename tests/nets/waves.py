@@ -11,7 +11,7 @@ SMALL = Architecture((ConvBlock(8, 16, 4),), (), 0.0, 20, 32, 5e-2, "level")
 
 def labelled(x, y, classes=CLASSES, rows_per_take=1):
     take, rpm = np.arange(len(y)) // rows_per_take, np.full(len(y), 1500.0)
-    return Labelled(Unlabelled(x.astype(np.float32), rpm, take, take), y, classes)
+    return Labelled(Unlabelled(x.astype(np.float32), rpm, take), y, classes, take)
 
 
 def tones(counts, seed, gain=1.0):

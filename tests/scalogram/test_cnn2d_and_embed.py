@@ -41,10 +41,10 @@ def test_shape_and_level_at_any_size(size):
 
 def test_the_split_is_80_10_10_by_group():
     family, zeros = np.arange(300) // 3, np.zeros(300)
-    data = Labelled(Unlabelled(zeros, zeros, family, family), family % 2, ("a", "b"))
+    data = Labelled(Unlabelled(zeros, zeros, family), family % 2, ("a", "b"), family)
     parts = cnn2d.paper_split(data, np.random.default_rng(0))
     assert [len(part) for part in parts] == pytest.approx([240, 30, 30], abs=6)
-    assert sum(len(set(part.inputs.family)) for part in parts) == 100
+    assert sum(len(set(part.family)) for part in parts) == 100
     assert len(cnn2d.paper_split(data.subset(np.arange(60)), np.random.default_rng(0))) == 1
 
 

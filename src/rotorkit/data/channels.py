@@ -44,6 +44,11 @@ def standard(channels: Sequence[Channel]) -> Channels:
     return tuple(channel.in_si() for channel in chosen)
 
 
+def tachometer(channels: Sequence[Channel]) -> int | None:
+    """The position of the tachometer, if there is one."""
+    return next((i for i, channel in enumerate(channels) if channel.role == TACHOMETER), None)
+
+
 def xy_pair(channels: Sequence[Channel]) -> tuple[int, int] | None:
     """The positions of the declared X and Y channels, if there is such a pair."""
     axes = [channel.axis for channel in channels]

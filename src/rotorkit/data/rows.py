@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike
 from rotorkit.parallel import thread_map
 
 BLOCK_BYTES = 4 << 20
+MOST_BYTES_IN_MEMORY = 256 << 20
 
 
 class LazyRows:
@@ -28,7 +29,7 @@ class LazyRows:
         work_bytes: int = 0,
     ) -> None:
         self.shape, self.dtype, self._compute = tuple(map(int, shape)), np.dtype(dtype), compute
-        self.work_bytes = max(work_bytes, math.prod(self.shape[1:]) * self.dtype.itemsize, 1)
+        self.work_bytes = max(work_bytes, row_bytes(self))
         self.block_rows = max(1, BLOCK_BYTES // self.work_bytes)
 
     @property
@@ -59,6 +60,20 @@ class LazyRows:
 
 
 Rows = np.ndarray | LazyRows
+
+
+def row_bytes(rows: Rows) -> int:
+    return max(1, math.prod(rows.shape[1:]) * rows.dtype.itemsize)
+
+
+def most_in_memory(rows: Rows) -> int:
+    """How many of these rows may be in memory at once."""
+    return max(1, MOST_BYTES_IN_MEMORY // row_bytes(rows))
+
+
+def held(rows: Rows) -> Rows:
+    """``rows`` in memory if they are few enough, and otherwise as they are."""
+    return np.asarray(rows) if len(rows) <= most_in_memory(rows) else rows
 
 
 def lazy(rows: Rows) -> LazyRows:

@@ -1,13 +1,14 @@
 """Windows, features and scalograms: one array, rows first and time last."""
 
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 import numpy as np
 
 from rotorkit.data.channels import Channels, match
 from rotorkit.data.history import Stored
 from rotorkit.data.model import Recipe
-from rotorkit.data.recordings import keep_flags
+from rotorkit.data.recordings import Recordings, keep_flags
 from rotorkit.data.rows import Rows, map_rows, take_rows
 from rotorkit.data.table import Table
 from rotorkit.errors import RotorkitError
@@ -67,3 +68,8 @@ class Samples(Stored):
             channels=channels,
             meta=keep_flags(self.meta, [self.channels[i] for i in order]),
         )
+
+
+AnyRows = Recordings | Samples
+#: For a function that returns the kind of rows that it was given.
+SameRows = TypeVar("SameRows", Recordings, Samples)

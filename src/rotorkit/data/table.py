@@ -99,3 +99,15 @@ def members(codes: np.ndarray) -> list[np.ndarray]:
     order = np.argsort(codes, kind="stable")
     ranked = codes[order]
     return np.split(order, np.flatnonzero(ranked[1:] != ranked[:-1]) + 1)
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """``names``, with ``_2``, ``_3``, ... after those that were met before."""
+    taken: dict[str, None] = {}
+    for name in names:
+        free, number = name, 1
+        while free in taken:
+            number += 1
+            free = f"{name}_{number}"
+        taken[free] = None
+    return list(taken)

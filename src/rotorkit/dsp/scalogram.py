@@ -66,9 +66,8 @@ def scalogram(
     series = dct(centred, norm="forward", overwrite_x=True)
     series[:, 0] = 0
     if width and mother.analytic and samples >= _FEWEST_SAMPLES_PER_COLUMN * width:
-        _narrow(
-            series, _filter_bank(mother, tuple(centre_bins), samples, width), out[:, missing:held]
-        )
+        bank = _filter_bank(mother, tuple(centre_bins), samples, width)
+        _narrow(series, bank, out[:, missing:held])
     else:
         _exact(series, mother, centre_bins, out[:, missing:held])
     return out.reshape(*x.shape[:-1], *out.shape[1:])

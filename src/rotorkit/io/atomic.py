@@ -29,6 +29,15 @@ def check_writable(destination: str | os.PathLike[str]) -> None:
         raise RotorkitError(f"{destination}: is read-only; choose another name, or delete it first")
 
 
+def check_room(folder: Path, needed_bytes: int, remedy: str) -> None:
+    """Refuse work whose output would fill the disk."""
+    if needed_bytes > (free := shutil.disk_usage(folder).free):
+        raise RotorkitError(
+            f"the output needs {needed_bytes / 1e9:.3g} GB, and {folder} has {free / 1e9:.3g} GB "
+            f"free; {remedy}, or write to another disk"
+        )
+
+
 @contextmanager
 def workplace(beside: Path, mode: int = 0o777) -> Iterator[Path]:
     """A hidden folder that goes with the block or, after a kill, with the next for this path.

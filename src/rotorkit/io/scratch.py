@@ -1,7 +1,6 @@
 """Keep computed rows, so that work which passes over them many times computes them once."""
 
 import errno
-import math
 import tempfile
 import weakref
 from collections.abc import Iterator
@@ -10,10 +9,8 @@ from threading import Lock
 
 import numpy as np
 
-from rotorkit.data.rows import LazyRows, Rows, blocks
+from rotorkit.data.rows import LazyRows, Rows, blocks, held
 from rotorkit.errors import RotorkitError
-
-MOST_BYTES_IN_MEMORY = 256 << 20
 
 
 @contextmanager
@@ -32,9 +29,8 @@ def needing_temporary_space() -> Iterator[None]:
 
 def kept(rows: Rows) -> Rows:
     """``rows`` in memory if they are small, and otherwise in a nameless temporary file."""
-    row_bytes = math.prod(rows.shape[1:]) * rows.dtype.itemsize
-    if isinstance(rows, np.ndarray) or len(rows) * row_bytes <= MOST_BYTES_IN_MEMORY:
-        return np.asarray(rows)
+    if isinstance(rows := held(rows), np.ndarray):
+        return rows
     file, lock = tempfile.TemporaryFile(), Lock()  # noqa: SIM115 - closed with the rows
     with needing_temporary_space():
         for block in blocks(rows):
@@ -45,7 +41,7 @@ def kept(rows: Rows) -> Rows:
         out = np.empty((len(positions), *rows.shape[1:]), rows.dtype)
         with lock:
             for position, row in zip(positions.tolist(), out, strict=True):
-                file.seek(position * row_bytes)
+                file.seek(position * row.nbytes)
                 file.readinto(row.data)
         return out
 

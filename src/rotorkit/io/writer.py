@@ -1,7 +1,6 @@
 """Save containers as HDF5, a block at a time, to a path or a stream."""
 
 import errno
-import math
 import os
 import shutil
 import tempfile
@@ -16,13 +15,13 @@ import numpy as np
 
 from rotorkit.data.model import Model
 from rotorkit.data.recordings import Recordings, RecordingStream
-from rotorkit.data.rows import BLOCK_BYTES, block_count, blocks
+from rotorkit.data.rows import BLOCK_BYTES, block_count, blocks, row_bytes
 from rotorkit.data.samples import Samples
 from rotorkit.data.table import Table
 from rotorkit.errors import RotorkitError
 from rotorkit.feedback import track
 from rotorkit.io import layout
-from rotorkit.io.atomic import replacing
+from rotorkit.io.atomic import check_room, replacing
 from rotorkit.io.interrupts import uninterrupted
 from rotorkit.io.scratch import needing_temporary_space
 from rotorkit.io.store import FORMAT, FORMAT_VERSION, Container
@@ -54,12 +53,7 @@ def write(item: Savable, path: Path) -> None:
 
 
 def _write(item: Savable, stream: IO[bytes], folder: Path) -> None:
-    needed, free = _data_bytes(item), shutil.disk_usage(folder).free
-    if needed > free:
-        raise RotorkitError(
-            f"the output needs {needed / 1e9:.3g} GB, and {folder} has {free / 1e9:.3g} GB free; "
-            "select fewer rows, or write to another disk"
-        )
+    check_room(folder, _data_bytes(item), "select fewer rows")
     guarded = _Guarded(stream)
     # HDF5 calls back into Python to write, and is left in pieces by an exception there. So every
     # call to it is uninterrupted, and the work between the calls is not.
@@ -120,7 +114,7 @@ class _Guarded:
 
 def _data_bytes(item: Savable) -> int:
     if isinstance(item, Samples):
-        return math.prod(item.x.shape) * item.x.dtype.itemsize
+        return len(item) * row_bytes(item.x)
     if isinstance(item, Recordings):
         return 4 * len(item.channels) * int(item.meta["samples"].sum())
     return item.data_bytes if isinstance(item, RecordingStream) else 0

@@ -18,6 +18,7 @@ from rotorkit.errors import RotorkitError, choose
 from rotorkit.learn import feature_space as space
 from rotorkit.learn.feature_space import Arrays
 from rotorkit.learn.interface import Labelled, Scores, Training, Unlabelled
+from rotorkit.learn.thinning import thin
 
 _NEIGHBOURS = 5
 _LEVELS = 4  # of a tree, descended before rows that have reached a leaf are set aside
@@ -42,7 +43,7 @@ def fit(data: Labelled, options: Training) -> Fitted:
         raise RotorkitError("the training rows hold one class; a classifier needs two or more")
     x = np.asarray(data.inputs.x)
     order = space.canonical_order(x, space.fit_scaler(x))
-    rows = space.thin(order, data.y, family.most_rows, f"rows for {options.model}")
+    rows = thin(order, data.y, family.most_rows, f"rows for {options.model}")
     x, y = x[rows], np.searchsorted(present, data.y[rows])
     scaler = space.fit_scaler(x)
     z = space.standardise(x, scaler)
@@ -72,7 +73,7 @@ def _train_logistic(z: np.ndarray, y: np.ndarray, options: Training) -> dict[str
 def _train_perceptron(z: np.ndarray, y: np.ndarray, options: Training) -> dict[str, np.ndarray]:
     from sklearn.neural_network import MLPClassifier
 
-    model = MLPClassifier(max_iter=options.epochs or 500, random_state=options.seed).fit(z, y)
+    model = MLPClassifier(max_iter=500, random_state=options.seed).fit(z, y)
     arrays = {"loss": np.array(model.loss_curve_)}
     for layer, (weights, bias) in enumerate(zip(model.coefs_, model.intercepts_, strict=True)):
         arrays |= {f"weights{layer}": weights, f"bias{layer}": bias}

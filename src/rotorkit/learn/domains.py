@@ -8,6 +8,7 @@ from rotorkit.errors import RotorkitError, UsageError
 from rotorkit.learn import feature_space as space
 from rotorkit.learn.interface import Adaptation, Unlabelled
 from rotorkit.learn.oversample import plan_mixtures
+from rotorkit.learn.thinning import thin
 
 MOST_ROWS = 10_000
 
@@ -50,10 +51,10 @@ def prepare(target: Unlabelled, options: Adaptation, method: str) -> Domains:
         raise RotorkitError(f"the source holds one class; {method} needs two or more")
 
     rough = space.fit_scaler(x)
-    rows = space.thin(space.canonical_order(x, rough), y, MOST_ROWS, f"source rows for {method}")
+    rows = thin(space.canonical_order(x, rough), y, MOST_ROWS, f"source rows for {method}")
     x, y = x[rows], y[rows]
     order, alike = space.canonical_order(target.x, rough), np.zeros(len(target), int)
-    pool = target.x[space.thin(order, alike, MOST_ROWS, f"target rows for {method}")]
+    pool = target.x[thin(order, alike, MOST_ROWS, f"target rows for {method}")]
     if options.balance == "smote":
         mixtures = plan_mixtures(x, y, np.random.default_rng(options.seed), lenient=True)
         x, y = np.vstack([x, mixtures.apply(x)]), np.concatenate([y, y[mixtures.first]])

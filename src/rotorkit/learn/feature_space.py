@@ -6,7 +6,6 @@ import numpy as np
 
 from rotorkit.data.rows import Rows, blocks, map_rows
 from rotorkit.errors import RotorkitError
-from rotorkit.feedback import note
 from rotorkit.learn.interface import Scores
 
 Arrays = Mapping[str, np.ndarray]
@@ -34,27 +33,19 @@ def standardise(x: np.ndarray, scaler: Arrays) -> np.ndarray:
     return np.clip(np.nan_to_num(z), -_FARTHEST, _FARTHEST)
 
 
+def standardised(x: np.ndarray) -> np.ndarray:
+    """``x`` standardised by its own rows; one column of zeros if no feature varies."""
+    scaler = fit_scaler(x, may_be_empty=True)
+    if not len(scaler["columns"]):
+        return np.zeros((len(x), 1))
+    return in_blocks(lambda part: standardise(part, scaler), x, x.shape[1])
+
+
 def canonical_order(x: Rows, scaler: Arrays) -> np.ndarray:
     """An order of the rows set by their values alone, whatever their units or their order now."""
     direction = np.sqrt(np.arange(2.0, len(scaler["columns"]) + 2))
     keys = [(standardise(block, scaler) * direction).sum(axis=1) for block in blocks(x)]
     return np.argsort(np.concatenate(keys), kind="stable")
-
-
-def thin(order: np.ndarray, y: np.ndarray, most: int, what: str) -> np.ndarray:
-    """About ``most`` of the rows in ``order``, evenly spaced in each class; small ones stay whole.
-
-    ``y`` holds the class of every row, and ``what`` names the rows in the note.
-    """
-    parts = [order[y[order] == label] for label in np.unique(y)]
-    if len(order) <= most:
-        return np.concatenate(parts)
-    floor = most // (10 * len(parts))
-    counts = [max(min(len(part), floor), len(part) * most // len(order), 1) for part in parts]
-    note(f"using {sum(counts):,} of the {len(order):,} {what}, spread evenly over them")
-    return np.concatenate(
-        [part[np.arange(n) * len(part) // n] for part, n in zip(parts, counts, strict=True)]
-    )
 
 
 def class_means(z: np.ndarray, y: np.ndarray) -> np.ndarray:

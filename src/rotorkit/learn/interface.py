@@ -19,14 +19,12 @@ class Unlabelled:
     """Model inputs in SI units, with what is known of each row without its label.
 
     ``x`` is finite, except that a feature may be missing (NaN). ``rpm`` is the best speed known.
-    Rows with one ``take`` were cut from one recording, and rows of one ``family``
-    must stay on one side of any split. ``axes`` are those of the file.
+    Rows with one ``take`` were cut from one recording. ``axes`` are those of the file.
     """
 
     x: Rows
     rpm: np.ndarray
     take: np.ndarray
-    family: np.ndarray
     axes: dict[str, np.ndarray] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -35,24 +33,29 @@ class Unlabelled:
     def subset(self, rows: np.ndarray) -> "Unlabelled":
         """The rows at these positions."""
         x = self.x[rows] if isinstance(self.x, np.ndarray) else take_rows(self.x, rows)
-        columns = ("rpm", "take", "family")
-        return replace(self, x=x, **{name: getattr(self, name)[rows] for name in columns})
+        return replace(self, x=x, rpm=self.rpm[rows], take=self.take[rows])
 
 
 @dataclass(frozen=True, eq=False)
 class Labelled:
-    """Inputs and their classes: ``y`` holds positions in ``classes``, the model's labels."""
+    """Inputs and their classes: ``y`` holds positions in ``classes``, the model's labels.
+
+    Rows of one ``family`` must stay on one side of any split.
+    """
 
     inputs: Unlabelled
     y: np.ndarray
     classes: tuple[str, ...]
+    family: np.ndarray
 
     def __len__(self) -> int:
         return len(self.y)
 
     def subset(self, rows: np.ndarray) -> "Labelled":
         """The rows at these positions."""
-        return replace(self, inputs=self.inputs.subset(rows), y=self.y[rows])
+        return replace(
+            self, inputs=self.inputs.subset(rows), y=self.y[rows], family=self.family[rows]
+        )
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ smallest change to the waveform.
 
 import numpy as np
 
+from rotorkit.dsp.orders import hann
 from rotorkit.learn.oversample import Mixtures
 
 _ORDERS = 3
@@ -66,7 +67,7 @@ def _probes(revs_per_sample: np.ndarray, samples: int) -> np.ndarray:
     waves = np.stack([np.cos(angle), -np.sin(angle)], axis=1)
     waves *= ((revs > 0.9) & (cycles < 0.5 - 2 / samples))[:, None]
     fitted = _dual(_centred(waves).reshape(len(speeds), -1, samples)).reshape(waves.shape)
-    tapered = _centred(waves * np.hanning(samples)) * (4 / samples) * (revs > 1.9)[:, None]
+    tapered = _centred(waves * hann(samples)) * (4 / samples) * (revs > 1.9)[:, None]
     return np.concatenate([fitted, tapered], axis=2).reshape(len(speeds), -1, samples)[rows]
 
 

@@ -5,8 +5,8 @@ import numpy as np
 _SPEED_GAP = 0.03  # a larger step between sorted speeds starts another operating point
 
 
-def operating_points(rpm: np.ndarray) -> np.ndarray:
+def operating_points(rpm: np.ndarray, gap: float = _SPEED_GAP) -> np.ndarray:
     """Number the clusters of speeds (rows,) in ascending order. Unknown speeds come last."""
     known = np.unique(rpm[np.isfinite(rpm)])
-    starts = known[1:][np.diff(known) > _SPEED_GAP * known[:-1]]
+    starts = known[1:][np.diff(known) > gap * known[:-1]]
     return np.where(np.isfinite(rpm), np.searchsorted(starts, rpm, side="right"), len(starts) + 1)

@@ -70,7 +70,7 @@ def plan_mixtures(
         raise UsageError(f"--neighbours is {neighbours}; give 1 or more")
     if wanted is None:
         wanted = shortfalls(labels)
-    points = _standardised(x)
+    points = space.standardised(x)
     parts = [_repeats(np.empty(0, int))]
     fewer, borderless = [], []
     for label, count in wanted.items():
@@ -109,13 +109,6 @@ def shortfalls(labels: np.ndarray) -> dict[Any, int]:
     """How many rows each class lacks against the largest."""
     names, counts = np.unique(labels, return_counts=True)
     return dict(zip(names.tolist(), (counts.max() - counts).tolist(), strict=True))
-
-
-def _standardised(x: np.ndarray) -> np.ndarray:
-    scaler = space.fit_scaler(x, may_be_empty=True)
-    if not len(scaler["columns"]):
-        return np.zeros((len(x), 1))
-    return space.in_blocks(lambda part: space.standardise(part, scaler), x, x.shape[1])
 
 
 def _repeats(rows: np.ndarray) -> Mixtures:

@@ -61,7 +61,7 @@ def adapt_network(
     settings = fitted.settings | {"adapted": True}
     settings.pop("kept_source", None)
     with seeded(options.seed) as rng:
-        source, pool = _source_rows(options, rng), Pool.gather(target, options, rng)
+        source, pool = _source_rows(options), Pool.gather(target, options)
         original = restore(fitted, options.device)
         if fitted.settings.get("adapted"):  # its statistics are those of an earlier target
             measure_norms(original, norm_batches(source.inputs.x, balancing_weights(source.y), rng))
@@ -102,7 +102,7 @@ def _kept(fitted: Fitted, reason: str) -> Fitted:
     return replace(fitted, settings=fitted.settings | {"kept_source": reason})
 
 
-def _source_rows(options: Adaptation, rng: np.random.Generator) -> Labelled:
+def _source_rows(options: Adaptation) -> Labelled:
     source = options.source
     if source is None:
         raise UsageError("adapting a network needs the labelled source rows; add --source FILE")
@@ -111,7 +111,7 @@ def _source_rows(options: Adaptation, rng: np.random.Generator) -> Labelled:
             f"the source has no rows of the model's class {options.classes[missing[0]]!r}; "
             "give --source the file that the model was trained on"
         )
-    source = source.subset(working_rows(source.inputs, balancing_weights(source.y), "source", rng))
+    source = source.subset(working_rows(source.inputs.x, source.y, "source"))
     return replace(source, inputs=replace(source.inputs, x=np.asarray(source.inputs.x)))
 
 

@@ -1,23 +1,10 @@
 """Endless random batches from arrays of any size, with chosen shares for the classes."""
 
 from collections.abc import Iterator
-from math import prod
 
 import numpy as np
 
-from rotorkit.data.rows import Rows
-
-BUFFER_BYTES = 128 << 20
-
-
-def rows_in_buffer(x: Rows) -> int:
-    """How many rows of ``x`` may be in memory at once."""
-    return max(1, BUFFER_BYTES // (prod(x.shape[1:]) * x.dtype.itemsize))
-
-
-def held(x: Rows) -> Rows:
-    """``x`` read into memory if it fits the buffer, else as it is."""
-    return np.asarray(x) if len(x) <= rows_in_buffer(x) else x
+from rotorkit.data.rows import Rows, most_in_memory
 
 
 def balancing_weights(classes: np.ndarray) -> np.ndarray:
@@ -40,10 +27,10 @@ def draw_batches(
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Yield ``(x[rows], rows)`` for ever, ``size`` rows at a time, drawn by ``weights``.
 
-    The rows of the next batches are read together, in file order, up to the buffer's size.
+    The rows of the next batches are read together, in file order, as many as memory may hold.
     """
     per_pass = -(-len(x) // size)
-    per_read = max(1, rows_in_buffer(x) // size)
+    per_read = max(1, most_in_memory(x) // size)
     while True:
         order = draw_rows(weights, per_pass * size, rng).reshape(per_pass, size)
         if isinstance(x, np.ndarray):

@@ -10,10 +10,9 @@ import torch
 from torch import nn
 
 from rotorkit.data.model import Fitted
-from rotorkit.data.rows import Rows, blocks
+from rotorkit.data.rows import Rows, blocks, held
 from rotorkit.learn.interface import Labelled, Scores, Training, Unlabelled
 from rotorkit.nets.architecture import PRESETS, Architecture
-from rotorkit.nets.batches import held
 from rotorkit.nets.encoder1d import WaveformEncoder
 from rotorkit.nets.network import (
     Network,

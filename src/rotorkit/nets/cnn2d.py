@@ -55,7 +55,7 @@ def paper_split(data: Labelled, rng: np.random.Generator) -> list[Labelled]:
 
     With few groups all rows are for training, since a tenth of them would measure nothing.
     """
-    family = data.inputs.family
+    family = data.family
     if min(len(np.unique(family[rows])) for rows in members(data.y)) < FEWEST_GROUPS_TO_SPLIT:
         return [data]
     held = holdout(family, data.y, 0.2, rng)

@@ -6,9 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from rotorkit.feedback import note
+from rotorkit.data.rows import Rows, most_in_memory
 from rotorkit.learn.interface import Adaptation, Labelled, Unlabelled
-from rotorkit.nets.batches import balancing_weights, draw_rows, rows_in_buffer
+from rotorkit.learn.thinning import thin
+from rotorkit.nets.batches import balancing_weights
 from rotorkit.nets.network import Network, probabilities
 from rotorkit.nets.shares import by_recording, effective_classes, relative_spread, variety_weights
 from rotorkit.nets.shift import correct_shift, row_moments
@@ -24,16 +25,10 @@ UNKNOWN = -1
 Both = tuple[np.ndarray, np.ndarray]
 
 
-def working_rows(
-    inputs: Unlabelled, weights: np.ndarray, role: str, rng: np.random.Generator
-) -> np.ndarray:
-    """All row numbers, or as many as adaptation can use, drawn by ``weights``, with a note."""
-    most = min(MOST_ROWS, max(rows_in_buffer(inputs.x), MOST_ROWS // 8))
-    if len(inputs) <= most:
-        return np.arange(len(inputs))
-    rows = np.unique(draw_rows(weights, most, rng))
-    note(f"adapting on {len(rows)} of the {len(inputs)} {role} rows, drawn evenly")
-    return rows
+def working_rows(x: Rows, y: np.ndarray, role: str) -> np.ndarray:
+    """All row numbers, or as many of each class ``y`` as adaptation can use, with a note."""
+    most = min(MOST_ROWS, max(most_in_memory(x), MOST_ROWS // 8))
+    return np.sort(thin(np.arange(len(y)), y, most, f"{role} rows"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,13 +44,13 @@ class Pool:
     taught: np.ndarray
 
     @classmethod
-    def gather(cls, target: Unlabelled, options: Adaptation, rng: np.random.Generator) -> Self:
+    def gather(cls, target: Unlabelled, options: Adaptation) -> Self:
         """The unlabelled rows, and then the labelled ones."""
-        rows = working_rows(target, np.ones(len(target)), "target", rng)
+        rows = working_rows(target.x, np.zeros(len(target)), "target")
         x, take = target.x[rows], target.take[rows]
         known = np.full(len(rows), UNKNOWN) if options.oracle is None else options.oracle[rows]
         if given := options.labelled:
-            extra = working_rows(given.inputs, balancing_weights(given.y), "labelled", rng)
+            extra = working_rows(given.inputs.x, given.y, "labelled")
             x, known = np.concatenate([x, given.inputs.x[extra]]), np.r_[known, given.y[extra]]
             take = np.r_[take, take.max() + 1 + given.inputs.take[extra]]
         return cls(x, take, known, np.arange(len(rows), len(x)))

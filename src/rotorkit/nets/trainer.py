@@ -13,10 +13,10 @@ from torch import Tensor
 from torch.nn import functional
 from torch.optim.optimizer import ParamsT
 
-from rotorkit.data.rows import Rows
+from rotorkit.data.rows import Rows, held
 from rotorkit.errors import RotorkitError, UsageError
 from rotorkit.feedback import track
-from rotorkit.nets.batches import balancing_weights, draw_batches, held
+from rotorkit.nets.batches import balancing_weights, draw_batches
 from rotorkit.nets.network import Network, as_input, measure_norms, outputs
 
 Curves = dict[str, np.ndarray]

@@ -2,12 +2,11 @@
 
 import hashlib
 import itertools
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from rotorkit.errors import RotorkitError, UsageError, choose
+from rotorkit.errors import RotorkitError, UsageError, choose, positive
 from rotorkit.physics.faults import FAMILIES, FAULTS, HEALTHY
 from rotorkit.physics.rig import Rig
 
@@ -52,17 +51,6 @@ class Case:
     def __str__(self) -> str:
         speeds = " to ".join(f"{rpm:g}" for rpm in dict.fromkeys(self.rpm))
         return f"{label(self.condition)} at {speeds} rpm"
-
-
-def positive(value: object, what: str) -> float:
-    """``value`` as a number above zero, or a usage error."""
-    try:
-        number = float(value)  # type: ignore[arg-type]
-    except (TypeError, ValueError):
-        number = math.nan
-    if not 1e-6 <= number <= 1e9:
-        raise UsageError(f"{what} is {value!r}; give a number from 1e-6 to 1e9")
-    return number
 
 
 def parse_faults(faults: Sequence[str]) -> list[Request]:

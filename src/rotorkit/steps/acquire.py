@@ -4,7 +4,6 @@ import math
 import os
 import re
 import secrets
-import shutil
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass
@@ -16,12 +15,12 @@ import numpy as np
 
 from rotorkit.data.history import logged
 from rotorkit.data.recordings import Recordings
-from rotorkit.errors import RotorkitError, UsageError
+from rotorkit.errors import RotorkitError, UsageError, positive
 from rotorkit.feedback import note, track
+from rotorkit.io.atomic import check_room
 from rotorkit.io.daq.source import SENSORS, Setup, Source, sensitivity_mv
 from rotorkit.io.daq.spool import Spool, abandoned_spools
 from rotorkit.io.store import load
-from rotorkit.physics.cases import positive
 from rotorkit.physics.rig import Rig, load_rig
 from rotorkit.steps.acquire_finish import finish, levels
 from rotorkit.steps.acquire_inputs import Texts, wired_inputs
@@ -127,7 +126,8 @@ def acquire(
         try:
             with wired.open(rpm, label) as source:
                 samples = max(1, round(seconds * source.rate_hz))
-                _check_room(spool.folder.parent, 4 * len(setup.inputs) * samples * takes)
+                both_copies = 2 * 4 * len(setup.inputs) * samples * takes  # the spool and the file
+                check_room(spool.folder.parent, both_copies, "shorten it, lower --rate")
                 header |= {"rate_hz": source.rate_hz, "samples": samples}
                 for number in track(range(1, takes + 1), "takes", takes):
                     source.discard(wired.settle_s if number == 1 else pause_s)
@@ -160,16 +160,6 @@ def _claim(
     for left in abandoned_spools(path.parent):
         note(f"a capture was killed; save its takes with `acquire --recover {left}`")
     return Spool.claim(path, numbered=output is None)
-
-
-def _check_room(folder: Path, data_bytes: int) -> None:
-    """The spool and the finished file exist side by side for a moment."""
-    needed, free = 2 * data_bytes, shutil.disk_usage(folder).free
-    if needed > free:
-        raise RotorkitError(
-            f"the capture needs {needed / 1e9:.3g} GB, and {folder} has {free / 1e9:.3g} GB free; "
-            "shorten it, lower --rate, or record to another disk"
-        )
 
 
 def watch_levels(seconds: float, rpm: float | None = None, **wiring: Any) -> Iterator[str]:

@@ -11,6 +11,7 @@ import numpy as np
 from rotorkit.data.channels import VIBRATION, Channel, Channels
 from rotorkit.data.lineage import content_hash
 from rotorkit.data.recordings import Recording, Recordings, RecordingStream
+from rotorkit.dsp.orders import hann
 from rotorkit.errors import RotorkitError
 from rotorkit.feedback import note
 from rotorkit.io.daq.spool import SUFFIX, RawTake, Spool
@@ -76,7 +77,7 @@ def shows_rotation(piece: Recording, channels: Channels) -> bool:
         return meta["rpm_source"] == "tachometer"
     length = min(meta["samples"], round(_LINE_REVS * 60 / meta["rpm"] * meta["rate_hz"]))
     signal = piece.signal[[c.role == VIBRATION for c in channels], :length]
-    power = np.abs(np.fft.rfft((signal - signal.mean(axis=-1)[:, None]) * np.hanning(length))) ** 2
+    power = np.abs(np.fft.rfft((signal - signal.mean(axis=-1)[:, None]) * hann(length))) ** 2
     orders = np.fft.rfftfreq(length, 1 / meta["rate_hz"]) * 60 / meta["rpm"]
     for order in (1, 2, 3):
         distance = np.abs(orders - order)

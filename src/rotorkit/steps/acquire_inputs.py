@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from rotorkit.data.channels import Channel
-from rotorkit.errors import UsageError
+from rotorkit.errors import UsageError, positive
 from rotorkit.io.daq.source import SENSORS
-from rotorkit.physics.cases import positive
 from rotorkit.physics.rig import Input, Rig
 from rotorkit.steps.import_channels import parse_sensitivity
 

@@ -7,12 +7,11 @@ import numpy as np
 from rotorkit.data import lineage
 from rotorkit.data.history import logged
 from rotorkit.data.model import Fitted, Model
-from rotorkit.data.samples import Samples
+from rotorkit.data.samples import AnyRows, Samples
 from rotorkit.data.table import Table
 from rotorkit.errors import RotorkitError, UsageError, choose
 from rotorkit.learn.interface import Adaptation, Unlabelled
-from rotorkit.steps import catalogue, inputs
-from rotorkit.steps.checks import AnyRows
+from rotorkit.steps import catalogue, inputs, screening
 from rotorkit.steps.replay import replay
 
 BALANCING = ("auto", "smote", "none")
@@ -45,7 +44,7 @@ def adapt(
         raise UsageError("--oracle-target-labels only steers the class balancing of networks")
 
     def bring(rows: AnyRows) -> Samples:
-        rows = inputs.fit_for_training(rows, model.channels)
+        rows = screening.fit_for_training(rows, model.channels)
         return inputs.in_canonical_order(replay(rows, model.recipe, model.channels))
 
     pool = bring(target if oracle_target_labels else _without_labels(target))

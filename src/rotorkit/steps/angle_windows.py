@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rotorkit.data.channels import TACHOMETER
+from rotorkit.data.channels import tachometer
 from rotorkit.data.recordings import Recordings, flagged
 from rotorkit.data.rows import LazyRows
 from rotorkit.data.table import Table
@@ -25,17 +25,17 @@ def default_samples_per_rev(recordings: Recordings) -> int:
 
 
 def _has_pulses(recordings: Recordings, rows: slice = slice(None)) -> np.ndarray:
-    wired = any(channel.role == TACHOMETER for channel in recordings.channels)
+    wired = tachometer(recordings.channels) is not None
     return wired & ~flagged(recordings.meta.take(rows), "no_pulses")
 
 
 def _angle_knots(recordings: Recordings, row: int) -> tuple[np.ndarray, np.ndarray]:
     """Sample positions, and the revolutions turned by each, to interpolate between."""
     meta = recordings.meta.row(row)
-    length, roles = meta["samples"], [channel.role for channel in recordings.channels]
+    length = meta["samples"]
     if not _has_pulses(recordings, slice(row, row + 1))[0]:
         return np.array([0, length]), np.array([0, length * meta["rpm"] / 60 / meta["rate_hz"]])
-    tach = recordings.signal(row)[roles.index(TACHOMETER)]
+    tach = recordings.signal(row)[tachometer(recordings.channels)]
     try:
         turned = shaft_angle(tach, meta["rate_hz"], meta.get("pulses_per_rev", 1))
     except RotorkitError as error:

@@ -5,7 +5,6 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import TypeVar
 
 import numpy as np
 
@@ -13,12 +12,10 @@ from rotorkit.data.channels import VIBRATION, xy_pair
 from rotorkit.data.history import logged
 from rotorkit.data.recordings import Recordings
 from rotorkit.data.rows import LazyRows, lazy
-from rotorkit.data.samples import Samples
+from rotorkit.data.samples import SameRows, Samples
 from rotorkit.data.table import Table
 from rotorkit.errors import RotorkitError, UsageError
 from rotorkit.steps.checks import model_channels, need_finite
-
-R = TypeVar("R", Recordings, Samples)
 
 MOST_ROWS = 10_000_000
 _LOUDEST_DB, _QUIETEST_DB = -100, 200
@@ -26,13 +23,13 @@ _STRETCH = 8192  # samples of noise from one seed, so that any span can be read 
 
 
 def augment(
-    rows: R,
+    rows: SameRows,
     *,
     snr: str | float | Sequence[float] = (),
     virtual_sensors: int = 0,
     pair: Sequence[str] | None = None,
     seed: int = 0,
-) -> R:
+) -> SameRows:
     """Follow each recording or window by its copies, which keep its lineage.
 
     ``snr`` adds a copy with white noise for each ratio in dB: numbers, or text such as ``31:40``,

@@ -3,12 +3,10 @@
 import numpy as np
 
 from rotorkit.data.channels import Channels, standard
-from rotorkit.data.recordings import Recordings, flagged
-from rotorkit.data.samples import Samples
+from rotorkit.data.recordings import flagged
+from rotorkit.data.samples import AnyRows
 from rotorkit.data.table import Table
 from rotorkit.errors import RotorkitError
-
-AnyRows = Recordings | Samples
 
 SWEEPING = "changes speed too much for its orders; keep its tachometer, and use `segment --revs 8`"
 _SWEEP = 0.04

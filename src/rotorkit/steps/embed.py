@@ -13,13 +13,14 @@ from rotorkit.data.history import logged
 from rotorkit.data.model import Model, Step
 from rotorkit.data.recordings import Recordings
 from rotorkit.data.rows import map_rows
-from rotorkit.data.samples import Samples
+from rotorkit.data.samples import AnyRows, Samples
 from rotorkit.errors import RotorkitError, UsageError
 from rotorkit.io.store import load
 from rotorkit.steps import scalogram
-from rotorkit.steps.checks import AnyRows, model_channels, need_finite
+from rotorkit.steps.checks import model_channels, need_finite
 from rotorkit.steps.replay import describe
 from rotorkit.steps.replay import replay as replay_recipe
+from rotorkit.steps.windows import check_overlap
 
 BUILTIN = "builtin"
 BUILTIN_FILE = Path(__file__).parents[1] / "nets" / "builtin.h5"
@@ -43,8 +44,7 @@ def embed(
     ``overlap`` is the share of a window that the next repeats, when recordings are cut on the
     order axis. A classifier trained on the result carries the encoder in its recipe.
     """
-    if overlap is not None and not 0 <= overlap < 1:
-        raise UsageError(f"--overlap is a share from 0 up to 1, not {overlap}")
+    check_overlap(overlap or 0)
     if isinstance(model, str) and model in IMAGENET:
         from rotorkit.nets.imagenet import trunk
 

@@ -11,14 +11,14 @@ import numpy as np
 from rotorkit.data import lineage
 from rotorkit.data.history import logged, plain
 from rotorkit.data.model import Document, Model
+from rotorkit.data.samples import AnyRows
 from rotorkit.data.table import Table
 from rotorkit.errors import LeakError, RotorkitError, UsageError
 from rotorkit.feedback import note
 from rotorkit.learn import metrics
 from rotorkit.learn.folds import folds as assign_folds
 from rotorkit.learn.interface import Scores, Training
-from rotorkit.steps import catalogue, inputs
-from rotorkit.steps.checks import AnyRows
+from rotorkit.steps import catalogue, inputs, screening
 from rotorkit.steps.replay import replay
 from rotorkit.steps.split import families_by
 from rotorkit.steps.validation import out_of_fold
@@ -89,7 +89,7 @@ def evaluate(
 
 
 def _usable(model: Model, test: AnyRows) -> AnyRows:
-    rows = inputs.usable(inputs.with_flags_of(test, model.channels))
+    rows = screening.usable(screening.with_flags_of(test, model.channels))
     if len(rows) < len(test):
         note(f"left out {len(test) - len(rows)} of {len(test)} rows as unusable; `info` shows why")
     return rows
@@ -136,7 +136,7 @@ def _cross_validated(
     data, rng = inputs.labelled(rows), np.random.default_rng(seed)
     if column:
         fold = _left_out(rows, column)
-        shared = len(set(zip(data.inputs.family, fold, strict=True))) > data.inputs.family.max() + 1
+        shared = len(set(zip(data.family, fold, strict=True))) > data.family.max() + 1
         if shared and independence == lineage.OTHER_GROUPS:
             independence = lineage.SAME_GROUPS
     elif by_row:
@@ -145,7 +145,7 @@ def _cross_validated(
             lineage.LEAKY,
         )
     else:
-        fold = assign_folds(data.inputs.family, data.y, folds or 0, rng)
+        fold = assign_folds(data.family, data.y, folds or 0, rng)
     probability, _ = out_of_fold(data, fold, Training(**model.facts["training"]), real)
     said = probability.argmax(axis=1)
     return _Outcome(rows.meta.take(real), data.classes, said, Scores(probability), independence)

@@ -11,13 +11,13 @@ from rotorkit.data.history import logged
 from rotorkit.data.model import Step
 from rotorkit.data.recordings import Recordings
 from rotorkit.data.rows import LazyRows
-from rotorkit.data.samples import Samples
+from rotorkit.data.samples import AnyRows, Samples
 from rotorkit.data.table import members
 from rotorkit.dsp import classic, signature
 from rotorkit.dsp.integration import QUANTITIES
 from rotorkit.errors import RotorkitError, choose
 from rotorkit.steps import segment
-from rotorkit.steps.checks import AnyRows, model_channels, need_finite, need_steady_speed, refuse
+from rotorkit.steps.checks import model_channels, need_finite, need_steady_speed, refuse
 from rotorkit.steps.windows import DEFAULT_REVOLUTIONS, cut, revolution_samples
 
 _SPEED_SLACK = 0.98  # a clip of just enough revolutions still counts when it runs a little slow

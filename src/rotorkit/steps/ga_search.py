@@ -1,10 +1,9 @@
 """``ga-search``: a genetic search for the 1D network that validates best on source rows."""
 
 import hashlib
-import math
 import os
 from contextlib import closing
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -13,21 +12,20 @@ import numpy as np
 from rotorkit.data import lineage
 from rotorkit.data.history import logged, plain, to_json
 from rotorkit.data.model import Document
-from rotorkit.data.samples import Samples
+from rotorkit.data.rows import most_in_memory
+from rotorkit.data.samples import AnyRows, Samples
 from rotorkit.errors import RotorkitError, UsageError
 from rotorkit.feedback import note
-from rotorkit.io.scratch import MOST_BYTES_IN_MEMORY
-from rotorkit.learn.feature_space import thin
 from rotorkit.learn.genetic.checkpoint import Checkpoint
 from rotorkit.learn.genetic.cluster import Cluster
 from rotorkit.learn.genetic.evolution import Evolution, Plan, evolve
 from rotorkit.learn.genetic.workers import Processes, Serial, Workers
 from rotorkit.learn.interface import Labelled
+from rotorkit.learn.thinning import thin
 from rotorkit.nets.architecture import Architecture
 from rotorkit.nets.fitness import Fitness
 from rotorkit.nets.search_space import Limits, network_problem
 from rotorkit.steps import inputs
-from rotorkit.steps.checks import AnyRows
 from rotorkit.steps.search_split import search_split
 from rotorkit.version import __version__
 
@@ -82,7 +80,10 @@ def ga_search(
         raise RotorkitError(f"{rows.where}: holds only {classes[0]!r}; a search needs two classes")
     training, validation, how = search_split(windows, np.random.default_rng(seed))
     fitness = Fitness(
-        _held(training, classes, "training"), _held(validation, classes, "validation"), seed, device
+        _thinned(training, classes, "training"),
+        _thinned(validation, classes, "validation"),
+        seed,
+        device,
     )
     note(f"training on {len(fitness.training):,} windows; fitness is on {how}")
     size = (windows.x.shape[1], windows.x.shape[2], len(classes))
@@ -108,12 +109,11 @@ def ga_search(
     )
 
 
-def _held(rows: Samples, classes: tuple[str, ...], side: str) -> Labelled:
+def _thinned(rows: Samples, classes: tuple[str, ...], side: str) -> Labelled:
     """As many of the rows as every worker can hold in memory."""
-    most = MOST_BYTES_IN_MEMORY // (math.prod(rows.x.shape[1:]) * rows.x.dtype.itemsize)
+    most = most_in_memory(rows.x)
     chosen = thin(np.arange(len(rows)), rows.meta.codes("label"), most, f"{side} windows")
-    data = inputs.labelled(rows.take(np.sort(chosen)), classes)
-    return replace(data, inputs=replace(data.inputs, x=np.asarray(data.inputs.x)))
+    return inputs.labelled(rows.take(np.sort(chosen)).in_memory(), classes)
 
 
 def _digest(fitness: Fitness) -> str:

@@ -12,9 +12,9 @@ from rotorkit.data.channels import TACHOMETER, Channel, Channels
 from rotorkit.data.lineage import content_hash
 from rotorkit.data.recordings import Recording, recording_meta
 from rotorkit.errors import RotorkitError
-from rotorkit.io.layouts import LAYOUTS
 from rotorkit.io.manifest import read_lines
 from rotorkit.io.patterns import Pattern
+from rotorkit.io.public_sets import LAYOUTS
 from rotorkit.io.readers import read_file
 from rotorkit.io.readers.reading import Hints, Reading
 from rotorkit.io.sources import Source, pattern_cells

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
-from rotorkit.errors import UsageError, choose
+from rotorkit.errors import UsageError, choose, need_positive
 from rotorkit.io.readers.arrays import ROWS
 from rotorkit.io.readers.cells import SECONDS
 from rotorkit.io.readers.dialect import DELIMITERS
@@ -51,9 +51,7 @@ class ImportSettings:
     skip_bad: bool = False
 
     def __post_init__(self) -> None:
-        for name in ("rate", "rpm", "pulses_per_rev"):
-            if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
-                raise UsageError(f"--{name.replace('_', '-')} must be positive, not {value:g}")
+        need_positive(rate=self.rate, rpm=self.rpm, pulses_per_rev=self.pulses_per_rev)
         if self.rpm_range and not 0 < self.rpm_range[0] < self.rpm_range[1] < math.inf:
             raise UsageError("--rpm-range takes a lowest and a highest speed, both positive")
         allowed = {"rows": ROWS, "decimal": ".,", "time_unit": (*SECONDS, "none")}

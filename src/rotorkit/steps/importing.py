@@ -15,8 +15,8 @@ from rotorkit.data.history import logged
 from rotorkit.data.recordings import Recording, Recordings, RecordingStream, collected
 from rotorkit.errors import RotorkitError, UsageError, choose
 from rotorkit.feedback import note
-from rotorkit.io.layouts import LAYOUTS
 from rotorkit.io.patterns import Pattern
+from rotorkit.io.public_sets import LAYOUTS
 from rotorkit.io.readers import READERS
 from rotorkit.io.readers.arrays import matrix_takes
 from rotorkit.io.readers.assemble import assemble

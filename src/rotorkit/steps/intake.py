@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rotorkit.data.channels import TACHOMETER, VIBRATION, Channels
+from rotorkit.data.channels import VIBRATION, Channels, tachometer
 from rotorkit.data.recordings import Recording, recording_meta
 from rotorkit.dsp.quality import channel_fault, copies
 from rotorkit.dsp.speed import estimate_speed, refine_speed
@@ -60,7 +60,7 @@ def intake(
     flags += [f"copy:{channels[sound[i]].name}" for i in copies(vibration)]
 
     speed: dict[str, Any] = {}
-    tach = next((i for i, channel in enumerate(channels) if channel.role == TACHOMETER), None)
+    tach = tachometer(channels)
     if tach is not None:
         given["pulses_per_rev"] = float(pulses_per_rev)
         speed = _from_tachometer(signal[tach], rate_hz, pulses_per_rev)

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import IO, Any
 
 from rotorkit.data.history import Stored
+from rotorkit.data.samples import AnyRows
 from rotorkit.errors import RotorkitError, UsageError, choose
 from rotorkit.io.atomic import replacing
 from rotorkit.report.comparison import find_metrics, once_each
 from rotorkit.report.figures import Figure, canvas, learning, scores, signals, trends
 from rotorkit.report.figures.time_frequency import scalograms, waterfalls
 from rotorkit.report.figures.view import View
-from rotorkit.steps.checks import AnyRows
 from rotorkit.steps.plot_embeddings import embeddings, features
 from rotorkit.steps.select import select
 

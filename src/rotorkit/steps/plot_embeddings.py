@@ -5,16 +5,16 @@ from typing import cast
 import numpy as np
 
 from rotorkit.data.model import Fitted, Model
-from rotorkit.data.samples import Samples
+from rotorkit.data.samples import AnyRows, Samples
 from rotorkit.errors import UsageError
 from rotorkit.feedback import note
+from rotorkit.learn.feature_space import standardised
 from rotorkit.learn.interface import Encoder, Unlabelled
 from rotorkit.report.figures import Figure
 from rotorkit.report.figures.learning import Cloud, clouds, model_title
 from rotorkit.report.figures.traces import heading
 from rotorkit.report.figures.view import View
-from rotorkit.steps import catalogue, inputs
-from rotorkit.steps.checks import AnyRows
+from rotorkit.steps import catalogue, inputs, screening
 from rotorkit.steps.replay import replay
 
 MOST_POINTS = 1000
@@ -28,15 +28,10 @@ def _some(rows: Samples) -> Samples:
     return rows.take(np.linspace(0, len(rows) - 1, MOST_POINTS).astype(int))
 
 
-def _standardised(x: np.ndarray) -> np.ndarray:
-    known = np.ma.masked_invalid(x.astype(float))
-    return np.ma.filled((known - known.mean(axis=0)) / known.std(axis=0), 0)
-
-
 def features(rows: Samples, view: View) -> Figure:
     """The features by PCA, each scaled to unit variance since their units differ."""
     rows = _some(rows)
-    cloud = Cloud(_standardised(np.asarray(rows.x)), rows.meta["label"])
+    cloud = Cloud(standardised(np.asarray(rows.x)), rows.meta["label"])
     return clouds(heading("Features by PCA", rows), {f"{rows.x.shape[1]} features": [cloud]})
 
 
@@ -62,7 +57,7 @@ def embeddings(model: Model, view: View) -> Figure:
     if _can_embed(before):
         pair = [_embedded(before, ours), _embedded(before, theirs)]
     else:
-        pair = np.split(_standardised(np.concatenate([ours.x[:], theirs.x[:]])), [len(ours)])
+        pair = np.split(standardised(np.concatenate([ours.x[:], theirs.x[:]])), [len(ours)])
     stages = {"before adaptation" if model.method else "not adapted": pair}
     if model.method and _can_embed(after):
         kept = pair[0] if after.learner in catalogue.NETWORKS else _embedded(after, ours)
@@ -78,5 +73,5 @@ def embeddings(model: Model, view: View) -> Figure:
 
 
 def _brought(model: Model, rows: AnyRows) -> Samples:
-    usable = inputs.usable(inputs.with_flags_of(rows, model.channels))
+    usable = screening.usable(screening.with_flags_of(rows, model.channels))
     return _some(replay(usable, model.recipe, model.channels))

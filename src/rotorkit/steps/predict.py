@@ -10,13 +10,13 @@ from rotorkit.data import lineage
 from rotorkit.data.history import Stored, logged, plain
 from rotorkit.data.model import Document, Model
 from rotorkit.data.recordings import UNUSABLE, Recordings, unusable
-from rotorkit.data.samples import Samples
+from rotorkit.data.samples import AnyRows, Samples
 from rotorkit.data.table import members
 from rotorkit.dsp.integration import QUANTITIES
 from rotorkit.dsp.velocity import velocity_band_hz, velocity_mean_square
 from rotorkit.feedback import note
-from rotorkit.steps import catalogue, inputs
-from rotorkit.steps.checks import SWEEPING, AnyRows, sweeping
+from rotorkit.steps import catalogue, inputs, screening
+from rotorkit.steps.checks import SWEEPING, sweeping
 from rotorkit.steps.intake import describe_flag
 from rotorkit.steps.replay import replay
 from rotorkit.steps.windows import TooShortError
@@ -45,7 +45,7 @@ def predict(model: Model, rows: AnyRows | Iterable[AnyRows]) -> Document:
 
 
 def _verdicts(model: Model, rows: AnyRows) -> list[dict[str, Any]]:
-    rows = inputs.with_flags_of(rows, model.channels)
+    rows = screening.with_flags_of(rows, model.channels)
     take = lineage.takes(rows.meta)
     verdicts = [_blank(rows.meta.row(own[0])) for own in members(take)]
     sound = ~unusable(rows.meta)

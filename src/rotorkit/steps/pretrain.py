@@ -9,6 +9,7 @@ from rotorkit.data import lineage
 from rotorkit.data.history import logged, plain
 from rotorkit.data.labels import is_healthy
 from rotorkit.data.model import Document, Model
+from rotorkit.data.samples import AnyRows
 from rotorkit.data.table import Table
 from rotorkit.errors import RotorkitError, UsageError, choose
 from rotorkit.feedback import note
@@ -16,7 +17,6 @@ from rotorkit.learn import metrics
 from rotorkit.learn.folds import folds as assign_folds
 from rotorkit.learn.interface import Labelled, Training
 from rotorkit.steps import catalogue
-from rotorkit.steps.checks import AnyRows
 from rotorkit.steps.inputs import (
     WAVEFORM_SAMPLES,
     in_canonical_order,
@@ -101,7 +101,7 @@ def _check_classes(rows: AnyRows, classes: set[str], model: str) -> None:
 def _validate(
     data: Labelled, folds: int, training: Training, real: np.ndarray
 ) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    fold = assign_folds(data.inputs.family, data.y, folds, np.random.default_rng(training.seed))
+    fold = assign_folds(data.family, data.y, folds, np.random.default_rng(training.seed))
     probability, curves = out_of_fold(data, fold, training, real)
     scores = metrics.summary(data.y[real], probability.argmax(axis=1), probability, data.classes)
     count = len(np.unique(fold))

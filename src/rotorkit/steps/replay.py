@@ -6,10 +6,9 @@ from typing import Any
 from rotorkit.data.channels import TACHOMETER, Channels
 from rotorkit.data.model import Recipe, Step
 from rotorkit.data.recordings import Recordings
-from rotorkit.data.samples import Samples
+from rotorkit.data.samples import AnyRows, Samples
 from rotorkit.errors import RotorkitError
 from rotorkit.steps import features, segment
-from rotorkit.steps.checks import AnyRows
 from rotorkit.steps.windows import same_rate
 
 #: Steps that a recipe may hold. Each is the function ``replay`` of the module with its name.

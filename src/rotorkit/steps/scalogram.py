@@ -11,14 +11,20 @@ from rotorkit.data.history import logged
 from rotorkit.data.model import Step
 from rotorkit.data.recordings import Recordings
 from rotorkit.data.rows import LazyRows
-from rotorkit.data.samples import Samples
+from rotorkit.data.samples import AnyRows, Samples
 from rotorkit.data.table import Table, members
 from rotorkit.dsp import scalogram as transform
 from rotorkit.dsp import wavelets
-from rotorkit.errors import RotorkitError, UsageError
-from rotorkit.steps.checks import AnyRows, model_channels, need_finite, need_steady_speed, refuse
+from rotorkit.errors import RotorkitError, UsageError, choose, need_positive
+from rotorkit.steps.checks import model_channels, need_finite, need_steady_speed, refuse
 from rotorkit.steps.segment import lowest_rate, need_bandwidth, segment
-from rotorkit.steps.windows import DEFAULT_REVOLUTIONS, cut, revolution_samples, same_rate
+from rotorkit.steps.windows import (
+    DEFAULT_REVOLUTIONS,
+    check_overlap,
+    cut,
+    revolution_samples,
+    same_rate,
+)
 
 REVOLUTIONS = 8.0
 #: The same for every machine: 96 rows at 10 voices, from oil whirl up to bearing resonances.
@@ -56,9 +62,11 @@ def scalogram(
         raise RotorkitError(f"{rows.where}: holds {rows.kind}; give recordings or windows here")
     by_angle = bool(rows.recipe) and "revs" in rows.recipe[0].parameters
     axis = axis or ("order" if by_angle or revs is not None else "hz")
-    _check_options(voices, axis, {"lowest": lowest, "highest": highest, "revs": revs}, overlap)
-    if per_recording is not None and per_recording < 1:
-        raise UsageError(f"--per-recording must be 1 or more, not {per_recording}")
+    choose(dict.fromkeys(("hz", "order")), axis, "axis")
+    need_positive(lowest=lowest, highest=highest, revs=revs, per_recording=per_recording)
+    check_overlap(overlap)
+    if not 1 <= voices <= MOST_VOICES:
+        raise UsageError(f"--voices is from 1 to {MOST_VOICES}, not {voices}")
     if isinstance(rows, Samples) and (revs or overlap):
         raise UsageError(f"{rows.where}: is cut into windows already; drop --revs and --overlap")
     if axis == "hz" and revs:
@@ -89,18 +97,6 @@ def cutting(recordings: Recordings, revs: float, overlap: float) -> dict[str, fl
     """The settings of a step that cuts recordings itself. A replay needs their bandwidth."""
     bandwidth_hz = float(recordings.meta["bandwidth_hz"].min())
     return {"revs": revs, "overlap": overlap, "bandwidth_hz": bandwidth_hz}
-
-
-def _check_options(voices: int, axis: str, sizes: dict[str, float | None], overlap: float) -> None:
-    if not 1 <= voices <= MOST_VOICES:
-        raise UsageError(f"--voices is from 1 to {MOST_VOICES}, not {voices}")
-    if axis not in ("hz", "order"):
-        raise UsageError(f"no axis named {axis!r}; choose from hz, order")
-    for name, value in sizes.items():
-        if value is not None and not 1e-6 < value < 1e9:
-            raise UsageError(f"--{name} must be a positive number, not {value}")
-    if not 0 <= overlap < 1:
-        raise UsageError(f"--overlap is a share from 0 up to 1, not {overlap}")
 
 
 def _width(width: int | str) -> int | str:

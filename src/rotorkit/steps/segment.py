@@ -6,11 +6,11 @@ from rotorkit.data.history import logged
 from rotorkit.data.model import Step
 from rotorkit.data.recordings import Recordings
 from rotorkit.data.rows import LazyRows
-from rotorkit.data.samples import Samples
-from rotorkit.errors import RotorkitError, UsageError
+from rotorkit.data.samples import AnyRows, Samples
+from rotorkit.errors import RotorkitError, UsageError, need_positive
 from rotorkit.feedback import note
-from rotorkit.steps.checks import AnyRows, refuse
-from rotorkit.steps.windows import cut, default_length, resampled, same_rate
+from rotorkit.steps.checks import refuse
+from rotorkit.steps.windows import check_overlap, cut, default_length, resampled, same_rate
 
 _LEAST_BANDWIDTH = 0.9  # of the model's; features use the lower 0.8 of it
 _FEWEST_SAMPLES = 8
@@ -39,12 +39,14 @@ def segment(
         raise RotorkitError(f"{recordings.where}: holds {recordings.kind}; give recordings here")
     if sum(length is not None for length in (samples, seconds, revs)) > 1:
         raise UsageError("give only one of --samples, --seconds and --revs")
-    sizes = {"samples": samples, "seconds": seconds, "revs": revs, "resample": resample}
-    for name, value in (sizes | {"samples-per-rev": samples_per_rev}).items():
-        if value is not None and not 0 < value < 1e12:
-            raise UsageError(f"--{name} must be a positive number, not {value}")
-    if not 0 <= overlap < 1:
-        raise UsageError(f"--overlap is a share from 0 up to 1, not {overlap}")
+    need_positive(
+        samples=samples,
+        seconds=seconds,
+        revs=revs,
+        resample=resample,
+        samples_per_rev=samples_per_rev,
+    )
+    check_overlap(overlap)
     if revs is None and samples_per_rev:
         raise UsageError("--samples-per-rev goes with --revs")
     if (samples_per_rev or 0) > MOST_SAMPLES_PER_REV:

@@ -2,22 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from rotorkit.data.conditions import column, matches, parse, to_number
 from rotorkit.data.history import logged
-from rotorkit.data.recordings import Recordings
 from rotorkit.data.rows import concat_rows
-from rotorkit.data.samples import Samples
+from rotorkit.data.samples import SameRows, Samples
 from rotorkit.data.table import Table, cell_text, members
 from rotorkit.errors import RotorkitError, UsageError
 from rotorkit.feedback import note
-from rotorkit.steps import inputs
+from rotorkit.steps import inputs, screening
 from rotorkit.steps.replay import begins, describe
-
-R = TypeVar("R", Recordings, Samples)
 
 #: Columns that say what the samples are and where they came from. No option rewrites them.
 _FIXED = (
@@ -27,7 +24,7 @@ _FIXED = (
 
 
 def select(
-    *parts: R,
+    *parts: SameRows,
     where: str | Sequence[str] = (),
     set: Mapping[str, Any] | None = None,
     drop_labels: bool = False,
@@ -36,7 +33,7 @@ def select(
     rename: Mapping[str, str] | None = None,
     usable: bool = False,
     seed: int = 0,
-) -> R:
+) -> SameRows:
     """Join rows of one kind, keep some of them, and change their metadata.
 
     In order: ``rename`` renames channels and ``channels`` keeps those named. ``where`` keeps rows
@@ -49,7 +46,7 @@ def select(
     for condition in conditions:
         rows = _filter(rows, condition)
     if usable:
-        rows = inputs.usable(rows)
+        rows = screening.usable(rows)
     if per_class is not None:
         rows = rows.take(_draw(rows, per_class, np.random.default_rng(seed)))
     meta = rows.meta
@@ -64,7 +61,9 @@ def select(
     return replace(rows, meta=meta, history=history)
 
 
-def _with_channels(rows: R, names: Sequence[str] | None, rename: Mapping[str, str]) -> R:
+def _with_channels(
+    rows: SameRows, names: Sequence[str] | None, rename: Mapping[str, str]
+) -> SameRows:
     if rename:
         rows = _renamed(rows, rename)
     if not names:
@@ -72,7 +71,7 @@ def _with_channels(rows: R, names: Sequence[str] | None, rename: Mapping[str, st
     return rows.with_channels(tuple(rows.channels[i] for i in _positions(rows, names)))
 
 
-def _positions(rows: R, names: Sequence[str]) -> list[int]:
+def _positions(rows: SameRows, names: Sequence[str]) -> list[int]:
     have = [channel.name for channel in rows.channels]
     for name in names:
         if name not in have:
@@ -80,7 +79,7 @@ def _positions(rows: R, names: Sequence[str]) -> list[int]:
     return [have.index(name) for name in dict.fromkeys(names)]
 
 
-def _renamed(rows: R, rename: Mapping[str, str]) -> R:
+def _renamed(rows: SameRows, rename: Mapping[str, str]) -> SameRows:
     _positions(rows, list(rename))
     if rows.kind == "features":
         raise RotorkitError(f"{rows.where}: rename channels before features are computed")
@@ -123,7 +122,7 @@ def _join(parts: list[Any]) -> Any:
     )
 
 
-def _filter(rows: R, condition: str) -> R:
+def _filter(rows: SameRows, condition: str) -> SameRows:
     keep = matches(rows.meta, condition)
     if not keep.any():
         name = parse(condition)[0]
@@ -133,7 +132,7 @@ def _filter(rows: R, condition: str) -> R:
     return rows.take(np.flatnonzero(keep))
 
 
-def _draw(rows: R, counts: int | Mapping[str, int], rng: np.random.Generator) -> np.ndarray:
+def _draw(rows: SameRows, counts: int | Mapping[str, int], rng: np.random.Generator) -> np.ndarray:
     """Positions of a random draw from each class, which does not depend on the rows' order."""
     meta = rows.meta
     ordered = inputs.canonical_order(meta)

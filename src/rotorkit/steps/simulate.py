@@ -12,10 +12,10 @@ from rotorkit.data.channels import TACHOMETER, Channel, Channels
 from rotorkit.data.history import logged
 from rotorkit.data.lineage import content_hash
 from rotorkit.data.recordings import Recording, RecordingStream, collected, recording_meta
-from rotorkit.errors import RotorkitError, UsageError, choose
+from rotorkit.errors import RotorkitError, UsageError, choose, positive
 from rotorkit.feedback import note
 from rotorkit.physics import presets
-from rotorkit.physics.cases import fault_name, label, parse_faults, positive
+from rotorkit.physics.cases import fault_name, label, parse_faults
 from rotorkit.physics.rig import Rig, Sensor, load_rig
 from rotorkit.physics.sweep import Speeds, Sweep
 from rotorkit.physics.takes import Take, plan, run

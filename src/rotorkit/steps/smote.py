@@ -9,16 +9,16 @@ from rotorkit.data import lineage
 from rotorkit.data.channels import TACHOMETER
 from rotorkit.data.history import logged
 from rotorkit.data.recordings import Recordings, nominal_rpm
-from rotorkit.data.rows import LazyRows, Rows, blocks, concat_rows, take_rows
-from rotorkit.data.samples import Samples
+from rotorkit.data.rows import LazyRows, Rows, blocks, concat_rows, row_bytes, take_rows
+from rotorkit.data.samples import AnyRows, Samples
 from rotorkit.data.table import Table, members
 from rotorkit.feedback import note
 from rotorkit.io.scratch import kept
 from rotorkit.learn.mix_windows import band_levels, components, mix_windows
 from rotorkit.learn.operating_points import operating_points
 from rotorkit.learn.oversample import Mixtures, plan_mixtures, shortfalls
-from rotorkit.steps import inputs
-from rotorkit.steps.checks import AnyRows, model_channels
+from rotorkit.steps import inputs, screening
+from rotorkit.steps.checks import model_channels
 from rotorkit.steps.segment import lowest_rate, segment
 
 
@@ -30,7 +30,7 @@ def smote(rows: AnyRows, *, method: str = "smote", neighbours: int = 5, seed: in
     mean 1X and 2X. New rows come last, marked ``smote``, and carry the lineage of both parents.
     """
     inputs.need_labels(rows)
-    rows = inputs.fit_for_training(rows, model_channels(rows))
+    rows = screening.fit_for_training(rows, model_channels(rows))
     if isinstance(rows, Recordings):
         rows = segment(rows, resample=lowest_rate(rows))
     if rows.kind != "windows":  # which are large, and cheap to read again
@@ -97,7 +97,7 @@ def _new_rows(x: Rows, mixtures: Mixtures, mix: Mixer) -> LazyRows:
         part = mixtures[positions]
         return mix(part, x[part.first], x[part.second]).astype(x.dtype)
 
-    work_bytes = 8 * x.dtype.itemsize * int(np.prod(x.shape[1:]))
+    work_bytes = 8 * row_bytes(x)
     return LazyRows((len(mixtures), *x.shape[1:]), x.dtype, compute, work_bytes)
 
 

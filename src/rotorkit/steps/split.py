@@ -1,7 +1,7 @@
 """``split``: rows to a training side and a test side that share no sample."""
 
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -9,19 +9,22 @@ from rotorkit.data import lineage
 from rotorkit.data.conditions import column
 from rotorkit.data.history import logged
 from rotorkit.data.recordings import Recordings
-from rotorkit.data.samples import Samples
+from rotorkit.data.samples import AnyRows, SameRows, Samples
 from rotorkit.data.table import cell_text, members
 from rotorkit.errors import RotorkitError, UsageError
 from rotorkit.feedback import note
 from rotorkit.learn.folds import holdout
-from rotorkit.steps.checks import AnyRows, refuse
-
-R = TypeVar("R", Recordings, Samples)
+from rotorkit.steps.checks import refuse
 
 
 def split(
-    rows: R, *, fraction: float = 0.2, by: str = "group", gap_seconds: float = 0.0, seed: int = 0
-) -> tuple[R, R]:
+    rows: SameRows,
+    *,
+    fraction: float = 0.2,
+    by: str = "group",
+    gap_seconds: float = 0.0,
+    seed: int = 0,
+) -> tuple[SameRows, SameRows]:
     """Return the training rows and the test rows, with about ``fraction`` of each class in test.
 
     ``by`` names a column whose values stay whole: ``group``, ``rpm``, or any other. Copies and
@@ -52,7 +55,9 @@ def families_by(rows: AnyRows, name: str) -> np.ndarray:
     return lineage.families(rows.meta.assign(**{name: values}), name)
 
 
-def _by_column(rows: R, fraction: float, name: str, rng: np.random.Generator) -> tuple[R, R]:
+def _by_column(
+    rows: SameRows, fraction: float, name: str, rng: np.random.Generator
+) -> tuple[SameRows, SameRows]:
     if name == "row":
         rows, family = replace(rows, meta=rows.meta.assign(leaky=True)), np.arange(len(rows))
     else:
@@ -73,7 +78,7 @@ def _by_column(rows: R, fraction: float, name: str, rng: np.random.Generator) ->
     return rows.take(np.flatnonzero(~held)), rows.take(np.flatnonzero(held & ~made))
 
 
-def _by_time(rows: R, fraction: float, gap_seconds: float) -> tuple[R, R]:
+def _by_time(rows: SameRows, fraction: float, gap_seconds: float) -> tuple[SameRows, SameRows]:
     meta = rows.meta
     refuse(rows, meta["synthetic"] == "smote", "has SMOTE rows; split first, then run `smote`")
     start, stop = meta["start"], meta["stop"]

@@ -9,7 +9,7 @@ import numpy as np
 from rotorkit.data.recordings import Recordings
 from rotorkit.data.table import Table
 from rotorkit.dsp.resample import TAPS_PER_SIDE, change_rate
-from rotorkit.errors import RotorkitError
+from rotorkit.errors import RotorkitError, UsageError
 from rotorkit.feedback import note
 from rotorkit.steps.checks import need_finite
 
@@ -67,6 +67,11 @@ def _ratio(ratio: float) -> Fraction:
         if abs(simple / ratio - 1) < _SAME_RATE / 10
         else Fraction(ratio).limit_denominator(20_000)
     )
+
+
+def check_overlap(overlap: float) -> None:
+    if not 0 <= overlap < 1:
+        raise UsageError(f"--overlap is a share from 0 up to 1, not {overlap}")
 
 
 def revolution_samples(meta: Table, revolutions: float) -> np.ndarray:

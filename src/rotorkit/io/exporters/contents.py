@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from rotorkit.data.model import Document, Model
 from rotorkit.data.recordings import Recordings
 from rotorkit.data.rows import LazyRows, Rows
 from rotorkit.data.samples import Samples
-from rotorkit.data.table import Table
+from rotorkit.data.table import Table, distinct
 from rotorkit.errors import RotorkitError
 
 Exportable = Recordings | Samples | Model | Document
@@ -54,18 +54,6 @@ def variables(item: Exportable) -> dict[str, Rows]:
     named = [*_variables(item), ("history", np.array(to_json(item.history)))]
     names = distinct(_identifier(name) for name, _ in named)
     return {name: value for name, (_, value) in zip(names, named, strict=True)}
-
-
-def distinct(names: Iterable[str]) -> list[str]:
-    """``names``, with ``_2``, ``_3``, ... after those that were met before."""
-    taken: dict[str, None] = {}
-    for name in names:
-        free, number = name, 1
-        while free in taken:
-            number += 1
-            free = f"{name}_{number}"
-        taken[free] = None
-    return list(taken)
 
 
 def summary(item: Model | Document) -> Table:

@@ -7,14 +7,13 @@ import numpy as np
 from rotorkit.data.recordings import Recordings
 from rotorkit.data.rows import blocks
 from rotorkit.data.samples import Samples
-from rotorkit.data.table import Table
+from rotorkit.data.table import Table, distinct
 from rotorkit.data.units import UNKNOWN
 from rotorkit.errors import RotorkitError
 from rotorkit.io.csv_cells import csv_line
 from rotorkit.io.exporters.contents import (
     Exportable,
     described,
-    distinct,
     summary,
     time_first,
 )

@@ -1,13 +1,13 @@
 """Sort the series of a take into time, speed and channels, in the same way for every format."""
 
 import re
-from collections import Counter
 
 import numpy as np
 
+from rotorkit.data.table import distinct
 from rotorkit.data.units import UNKNOWN, find_unit
 from rotorkit.io.readers.cells import CLOCK, SECONDS
-from rotorkit.io.readers.reading import Hints, Reading, Series, Take, Unreadable
+from rotorkit.io.readers.reading import A_SPECTRUM, Hints, Reading, Series, Take, Unreadable
 from rotorkit.io.readers.timing import find_gaps, is_ramp, rate_from_times
 
 _TIME = re.compile(
@@ -54,7 +54,7 @@ def assemble(take: Take, hints: Hints) -> Reading:
         notes.append(f"units that are not known were stored as unknown: {', '.join(strange)}")
     return Reading(
         signal=signal,
-        names=_distinct([s.name for s in channels]),
+        names=_channel_names([s.name for s in channels]),
         units=tuple(find_unit(s.unit) or UNKNOWN for s in channels),
         rate_hz=rate_hz,
         rate_source=source if rate_hz else "",
@@ -115,7 +115,7 @@ def _refuse_spectrum(series: list[Series]) -> None:
     first = series[0] if series else Series(np.empty(0))
     named = _FREQUENCY.fullmatch(first.name) or first.unit.lower() in ("hz", "khz")
     if named and len(series) > 1 and (np.diff(first.values) > 0).all():
-        raise Unreadable("holds a spectrum, not a signal over time; export the time waveform")
+        raise Unreadable(A_SPECTRUM)
 
 
 def _time_axis(axes: list[Series]) -> Series | None:
@@ -156,12 +156,7 @@ def _mean_speed(rpm: np.ndarray) -> float | None:
     return float(known.mean()) or None if len(known) else None
 
 
-def _distinct(names: list[str]) -> tuple[str, ...]:
+def _channel_names(names: list[str]) -> tuple[str, ...]:
     """Number unnamed channels and repeated names. Commas would split a list of names."""
-    seen: Counter[str] = Counter()
-    distinct = []
-    for position, name in enumerate(names, 1):
-        name = " ".join(name.replace(",", " ").split()) or f"ch{position}"
-        seen[name] += 1
-        distinct.append(name if seen[name] == 1 else f"{name}_{seen[name]}")
-    return tuple(distinct)
+    plain = (" ".join(name.replace(",", " ").split()) for name in names)
+    return tuple(distinct(name or f"ch{position}" for position, name in enumerate(plain, 1)))

@@ -7,7 +7,7 @@ import lvm_read
 import numpy as np
 
 from rotorkit.io.readers.encoding import decode
-from rotorkit.io.readers.reading import Hints, Series, Take, Unreadable
+from rotorkit.io.readers.reading import A_SPECTRUM, Hints, Series, Take, Unreadable
 from rotorkit.io.readers.timing import rate_from_step
 
 
@@ -46,7 +46,7 @@ def _continues(earlier: dict[str, Any], later: dict[str, Any]) -> bool:
 def _series(run: list[dict[str, Any]]) -> list[Series]:
     head = run[0]
     if "Frequency" in head.get("X_Dimension", ()):
-        raise Unreadable("holds a spectrum, not a signal over time; export the time waveform")
+        raise Unreadable(A_SPECTRUM)
     names = head["Channel names"]
     shift = 1 if names[0] == "X_Value" else 0  # header fields sit one to the left of their columns
 

@@ -6,6 +6,8 @@ import numpy as np
 
 from rotorkit.data.units import UNKNOWN
 
+A_SPECTRUM = "holds a spectrum, not a signal over time; export the time waveform"
+
 
 class Unreadable(Exception):
     """Why a file cannot be read, and the remedy. The dispatcher adds the file's name."""

@@ -7,7 +7,7 @@ import numpy as np
 from nptdms import TdmsFile
 
 from rotorkit.io.readers.cells import number, split_heading
-from rotorkit.io.readers.reading import Hints, Series, Take, Unreadable
+from rotorkit.io.readers.reading import A_SPECTRUM, Hints, Series, Take, Unreadable
 from rotorkit.io.readers.timing import rate_from_step
 
 
@@ -23,7 +23,7 @@ def read(path: Path, hints: Hints) -> list[Take]:
     empty = [c.name for group in file.groups() for c in group.channels() if not len(c)]
     notes = [f"left out as empty: {', '.join(empty)}"] if empty else []
     if not groups and any(_is_spectrum(c) for g in file.groups() for c in g.channels()):
-        raise Unreadable("holds a spectrum, not a signal over time; export the time waveform")
+        raise Unreadable(A_SPECTRUM)
     rpm = number(str(file.properties.get("NI_CM_Speed", 0))) or None
     if len(groups) > 1 and len({tuple(s.name for s in group) for group in groups.values()}) == 1:
         return [Take(group, "TDMS", name, rpm, notes=notes) for name, group in groups.items()]

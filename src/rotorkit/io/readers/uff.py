@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyuff
 
-from rotorkit.io.readers.reading import Hints, Series, Take, Unreadable
+from rotorkit.io.readers.reading import A_SPECTRUM, Hints, Series, Take, Unreadable
 from rotorkit.io.readers.timing import rate_from_step
 
 _FUNCTION_SET = 58
@@ -26,7 +26,7 @@ def read(path: Path, hints: Hints) -> list[Take]:
     functions = [file.read_sets(i) for i, kind in enumerate(types) if kind == _FUNCTION_SET]
     signals = [function for function in functions if _is_over_time(function)]
     if functions and not signals:
-        raise Unreadable("holds a spectrum, not a signal over time; export the time waveform")
+        raise Unreadable(A_SPECTRUM)
     if not functions and _MESH_SETS.intersection(types):
         raise Unreadable("holds a mesh, not a signal; export time histories as data set 58")
     if not functions:

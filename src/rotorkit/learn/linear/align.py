@@ -18,6 +18,7 @@ from rotorkit.learn.linear.prototypes import (
     speed_slope,
 )
 from rotorkit.learn.linear.space import denoised
+from rotorkit.learn.operating_points import operating_points
 
 _SPEED_GAP, _SPEED_SPAN = 0.1, 0.35
 _LEAST_STEP = 0.5  # a new load or mounting moves a machine even at the same speed
@@ -40,9 +41,8 @@ def adapt(fitted: Fitted, target: Unlabelled, options: Adaptation) -> Fitted:
 
 def _speed_groups(log_rpm: np.ndarray) -> list[np.ndarray]:
     """Rows whose speeds are near enough to share an offset."""
-    order = np.argsort(log_rpm, kind="stable")
-    runs = np.split(order, np.flatnonzero(np.diff(log_rpm[order]) > _SPEED_GAP) + 1)
-    return [r[at] for r in runs for at in members((log_rpm[r] - log_rpm[r[0]]) // _SPEED_SPAN)]
+    runs = members(operating_points(np.exp(log_rpm), _SPEED_GAP))
+    return [r[at] for r in runs for at in members((log_rpm[r] - log_rpm[r].min()) // _SPEED_SPAN)]
 
 
 def _peer_gaps(

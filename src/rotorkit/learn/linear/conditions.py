@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rotorkit.data.table import members
-from rotorkit.feedback import note
 from rotorkit.learn.interface import Unlabelled
 from rotorkit.learn.linear.space import Space, log_speed
+from rotorkit.learn.thinning import thin
 
 _MOST_RECORDINGS = 1500
 _MOST_WINDOWS = 20_000
@@ -49,7 +49,8 @@ def conditions(space: Space, inputs: Unlabelled, y: np.ndarray, scatter: np.ndar
     takes = members(inputs.take * (y.max() + 2) + y)
     takes = [piece for rows in takes for piece in _steady_pieces(rows, speed)]
     first = np.array([rows[0] for rows in takes])
-    takes = [takes[i] for i in _thinned(y[first])]
+    chosen = thin(np.arange(len(takes)), y[first], _MOST_RECORDINGS, "recordings")
+    takes = [takes[i] for i in np.sort(chosen)]
     takes = [rows[:: 1 + len(rows) * len(takes) // _MOST_WINDOWS] for rows in takes]
     counts = np.array([len(rows) for rows in takes])
     z, starts = points[np.concatenate(takes)], np.cumsum(counts) - counts
@@ -74,17 +75,6 @@ def conditions(space: Space, inputs: Unlabelled, y: np.ndarray, scatter: np.ndar
 def _steady_pieces(rows: np.ndarray, speed: np.ndarray) -> list[np.ndarray]:
     """A run-up is one state for every 5% of speed."""
     return [rows[at] for at in members((speed[rows] - speed[rows].min()) // 0.05)]
-
-
-def _thinned(y: np.ndarray) -> np.ndarray:
-    """Positions of all the recordings or, if they are too many, of an even draw from each class."""
-    if len(y) <= _MOST_RECORDINGS:
-        return np.arange(len(y))
-    classes = members(y)
-    most = max(1, _MOST_RECORDINGS // len(classes))
-    drawn = np.concatenate([own[:: -(-len(own) // most)] for own in classes])
-    note(f"using {len(drawn)} of {len(y)} recordings, drawn evenly from each class")
-    return drawn
 
 
 def _unlikeness(space: Space, found: Conditions) -> np.ndarray:

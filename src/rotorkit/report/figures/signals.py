@@ -7,13 +7,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rotorkit.data.channels import xy_pair
+from rotorkit.data.samples import AnyRows
 from rotorkit.dsp.angle import resample_by_angle
 from rotorkit.dsp.spectra import amplitude_spectrum, envelope
 from rotorkit.errors import RotorkitError
 from rotorkit.feedback import note
 from rotorkit.report.figures import canvas, traces
 from rotorkit.report.figures.canvas import COLOURS, GREY, literal
-from rotorkit.report.figures.traces import AnyRows, Trace, thinned, unit_text
+from rotorkit.report.figures.traces import Trace, thinned, unit_text
 from rotorkit.report.figures.view import View
 
 Draw = Callable[[Axes, Trace, int, View], None]

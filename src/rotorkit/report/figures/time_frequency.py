@@ -8,7 +8,7 @@ from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
 
 from rotorkit.data.recordings import nominal_rpm
-from rotorkit.data.samples import Samples
+from rotorkit.data.samples import AnyRows, Samples
 from rotorkit.data.table import members
 from rotorkit.dsp.scalogram import column_means, scalogram
 from rotorkit.dsp.spectra import amplitude_spectrum
@@ -17,7 +17,7 @@ from rotorkit.errors import RotorkitError
 from rotorkit.feedback import note
 from rotorkit.report.figures import canvas, traces
 from rotorkit.report.figures.canvas import COLOURS, GREY, literal
-from rotorkit.report.figures.traces import AnyRows, Trace, unit_text
+from rotorkit.report.figures.traces import Trace, unit_text
 from rotorkit.report.figures.view import View
 
 _MOST_LINES = 40

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from rotorkit.data.channels import TACHOMETER, VIBRATION, Channel
+from rotorkit.data.channels import VIBRATION, Channel, tachometer
 from rotorkit.data.recordings import Recordings, nominal_rpm
-from rotorkit.data.samples import Samples
+from rotorkit.data.samples import AnyRows
 from rotorkit.data.table import Table, members
 from rotorkit.data.units import UNKNOWN
 from rotorkit.dsp.tachometer import shaft_angle
@@ -16,8 +16,6 @@ from rotorkit.errors import RotorkitError, UsageError, choose
 from rotorkit.feedback import note
 from rotorkit.report.figures.canvas import marked
 from rotorkit.report.figures.view import View
-
-AnyRows = Recordings | Samples
 
 MOST_ROWS, MOST_CHANNELS, MOST_PANELS = 12, 4, 64
 LONGEST_PIECE = 2**20
@@ -120,11 +118,6 @@ class Trace:
         """Revolutions in a second; 0 if that is unknown."""
         return float(np.nan_to_num(self.rows.meta["rpm"][self.row])) / 60
 
-    @property
-    def tachometer(self) -> int | None:
-        roles = [channel.role for channel in self.rows.channels]
-        return roles.index(TACHOMETER) if TACHOMETER in roles else None
-
     def title(self, channel: int) -> str:
         name = self.rows.channels[channel].name if len(self.rows.channels) > 1 else ""
         return row_title(self.rows.meta, self.row, name)
@@ -152,11 +145,11 @@ class Trace:
 
     def revolutions(self, piece: np.ndarray) -> np.ndarray | None:
         """The shaft's angle at each sample of ``piece``, if a tachometer shows it."""
-        if self.tachometer is None:
+        if (tach := tachometer(self.rows.channels)) is None:
             return None
         pulses = self.rows.meta.row(self.row).get("pulses_per_rev", 1)
         try:
-            return shaft_angle(piece[self.tachometer], self.rate_hz, pulses if pulses > 0 else 1)
+            return shaft_angle(piece[tach], self.rate_hz, pulses if pulses > 0 else 1)
         except RotorkitError:
             return None
 

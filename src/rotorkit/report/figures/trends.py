@@ -10,10 +10,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from rotorkit.data.model import Document
+from rotorkit.data.samples import AnyRows
 from rotorkit.report import zones
 from rotorkit.report.figures import canvas, traces
 from rotorkit.report.figures.canvas import COLOURS, GREY, literal
-from rotorkit.report.figures.traces import AnyRows, Trace, unit_text
+from rotorkit.report.figures.traces import Trace, unit_text
 from rotorkit.report.figures.view import View
 from rotorkit.report.verdict_tables import verdicts
 

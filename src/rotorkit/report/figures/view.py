@@ -6,7 +6,7 @@ from math import inf
 
 from rotorkit.data.recordings import Recordings
 from rotorkit.data.samples import Samples
-from rotorkit.errors import UsageError, choose
+from rotorkit.errors import UsageError, choose, need_positive
 from rotorkit.report.comparison import Metric
 from rotorkit.report.zones import BOUNDARIES_MM_S
 
@@ -29,9 +29,7 @@ class View:
     target: Recordings | Samples | None = None
 
     def __post_init__(self) -> None:
-        for name, value in {"seconds": self.seconds, "up-to": self.up_to}.items():
-            if value is not None and not 0 < value < inf:
-                raise UsageError(f"--{name} must be a positive number, not {value}")
+        need_positive(seconds=self.seconds, up_to=self.up_to)
         if not 0 <= self.start < inf:
             raise UsageError(f"--start must be 0 or more seconds, not {self.start}")
         if self.band and not 0 <= self.band[0] < self.band[1]:
