@@ -3,7 +3,7 @@
     python benchmarks/full_size.py [--recordings 1951]
 
 The folder is synthetic: a tachometer and seven sensors, 250,000 samples at 50 kHz. At full size it
-needs 24 GB in the temporary folder, which is emptied afterwards.
+needs 30 GB in the temporary folder, which is emptied afterwards.
 """
 
 import argparse
@@ -47,6 +47,7 @@ def full_size(share=1.0):
             ("pretrain source.h5 -o model.h5", "source.h5"),
             ("adapt model.h5 pool.h5 -o adapted.h5", "pool.h5"),
             ("evaluate adapted.h5 test.h5", "test.h5"),
+            ("pretrain rig.h5 --model cnn1d --epochs 1 -o network.h5", "rig.h5"),
         ]:
             yield measured(line, source, folder)
 

@@ -2,7 +2,7 @@
 
     python benchmarks/run.py [SECTION...] [--share 0.1] [--only NAME] [--page FILE]
 
-Sections: targets and commands (the default), windows, and full-size, which needs 24 GB of disk.
+Sections: targets and commands (the default), windows, and full-size, which needs 30 GB of disk.
 ROTORKIT_PEERS names the Python that has the peers (see peers.txt), and ROTORKIT_DATA the folder of
 public data. A row that lacks either says so. A reduced run, with --share or --only, only prints,
 unless it is given a --page.

@@ -143,13 +143,14 @@ def simulation(folder, share):
 
 
 def two_cores(folder, share):
-    write_rig(folder / "wav", max(6, round(300 * share)), (1500,), samples=200_000)
+    write_rig(folder / "wav", max(6, round(1200 * share)), (1500,), samples=200_000)
     run_line(f"import wav {PATTERN} --no-refine -o rig.h5", folder)
-    run_line(f"select rig.h5 --per-class {max(1, round(30 * share))} -o part.h5", folder)
+    run_line(f"select rig.h5 --per-class {max(1, round(150 * share))} -o part.h5", folder)
     for line in ("features rig.h5", "scalogram part.h5"):
         one = two = None
         if hasattr(os, "sched_setaffinity") and len(os.sched_getaffinity(0)) > 1:
-            one, two = (run_line(f"{line} -o {n}.h5", folder, cores=n).seconds for n in (1, 2))
+            command = [PROGRAM, *line.split(), "-o", "out.h5"]
+            one, two = (fastest([command], 2, folder=folder, cores=n)[0] for n in (1, 2))
         yield row(f"`{line.split()[0]}` on two cores", two, "one core", one, 1.7)
 
 

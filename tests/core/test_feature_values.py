@@ -9,6 +9,7 @@ import rotorkit as rk
 from rotorkit.data.channels import Channel
 from rotorkit.dsp.classic import STATISTICS, statistics
 from rotorkit.dsp.orders import order_phasors
+from rotorkit.dsp.signature import band_sum
 from rotorkit.dsp.velocity import velocity_mean_square
 
 
@@ -127,3 +128,29 @@ def test_the_high_pass_removes_drift_and_spares_the_lowest_order():
     rms = found.x[0][list(found.axes["feature"]).index("ch1.displacement.rms")]
     assert rms == pytest.approx(9.80665 / (2 * np.pi * 25 / 3) ** 2 / 2**0.5, rel=0.02)
     assert found.recipe[-1].parameters["highpass_order"] < 1 / 3
+
+
+@pytest.mark.parametrize(("amplitude", "dtype"), [(1e-6, np.float32), (30_000, np.int16)])
+def test_no_number_type_underflows_or_overflows(amplitude, dtype):
+    """The eighth moment of a sine is 35/128 of its amplitude to the eighth."""
+    signal = (amplitude * np.sin(2 * np.pi * 25 * np.arange(4000) / 4000)).astype(dtype)
+    rows = rk.from_array(signal, 4000, rpm=1500, unit="m", refine=False)
+    classic = rk.features(rk.segment(rows, samples=4000), set="classic")
+    found = dict(zip(classic.axes["feature"], classic.x[0], strict=True))
+    assert found["ch1.displacement.moment8"] / float(amplitude) ** 8 == pytest.approx(
+        35 / 128, 1e-3
+    )
+    assert found["ch1.displacement.rms"] / amplitude == pytest.approx(0.5**0.5, 1e-3)
+    assert np.isfinite(classic.x[:]).all() and np.isfinite(rk.features(rows).x[:]).all()
+
+
+def test_band_sums_match_a_cumulative_sum():
+    rng = np.random.default_rng(0)
+    power = rng.random((5, 2, 3, 40), np.float32)
+    low = rng.uniform(-2, 42, (5, 30))
+    high = low + rng.choice([0.1, 1, 9], low.shape)
+    found = band_sum(power, low, high)
+    for row, *rest in np.ndindex(power.shape[:-1]):
+        below = np.arange(41) - 0.5, np.r_[0, power[row, *rest].cumsum(dtype=float)]
+        expected = np.interp(high[row], *below) - np.interp(low[row], *below)
+        np.testing.assert_allclose(found[row, *rest], expected, atol=1e-5)

@@ -47,6 +47,26 @@ def test_target_labels_change_nothing(model):
         np.testing.assert_equal(rk.adapt(model, other).fitted.arrays, expected)
 
 
+def test_a_result_records_the_labels_that_adaptation_was_given(model):
+    pool, test = machine(2000), machine(2000, seed=1)
+    known = rk.select(machine(2000, takes=3, seed=2), where="label=healthy")
+    blind = rk.evaluate(rk.adapt(model, pool), test).content
+    assert (blind["labelled_target_recordings"], blind["marks"]) == (0, [])
+    taught = rk.adapt(model, pool, labelled=known)
+    found = rk.evaluate(taught, test).content
+    assert (found["labelled_target_recordings"], found["marks"]) == (3, ["target labels"])
+    with pytest.raises(rk.RotorkitError, match="saw with their labels"):
+        rk.evaluate(taught, known)
+
+
+@pytest.mark.parametrize("name", ["linear", "lr", "knn"])
+def test_no_scaler_is_fitted_on_the_test_rows(name):
+    trained, test = rk.pretrain(machine(1500), model=name), machine(1500, takes=1, seed=1)
+    loud = machine(1500, takes=8, faults={"rub": (100, 200, 150)}, seed=2)
+    alone, crowded = (probabilities(trained, rows) for rows in (test, rk.select(test, loud)))
+    np.testing.assert_allclose(crowded[: len(alone)], alone, atol=1e-6)
+
+
 def in_si(rows):
     return rows.with_channels(tuple(channel.in_si() for channel in rows.channels))
 

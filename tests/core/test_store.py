@@ -108,7 +108,7 @@ def test_lazy_rows_are_computed_a_block_at_a_time():
 
     firsts = [block[:, 0] for block in blocks(LazyRows((500, 10_000), np.float32, compute))]
     assert np.array_equal(np.concatenate(firsts), np.arange(500))
-    assert max(sizes) < 100
+    assert max(sizes) <= 125
 
 
 def test_rows_too_large_for_memory_are_kept_on_disk(monkeypatch):

@@ -73,7 +73,7 @@ def _train_logistic(z: np.ndarray, y: np.ndarray, options: Training) -> dict[str
 def _train_perceptron(z: np.ndarray, y: np.ndarray, options: Training) -> dict[str, np.ndarray]:
     from sklearn.neural_network import MLPClassifier
 
-    model = MLPClassifier(max_iter=500, random_state=options.seed).fit(z, y)
+    model = MLPClassifier(max_iter=options.epochs or 500, random_state=options.seed).fit(z, y)
     arrays = {"loss": np.array(model.loss_curve_)}
     for layer, (weights, bias) in enumerate(zip(model.coefs_, model.intercepts_, strict=True)):
         arrays |= {f"weights{layer}": weights, f"bias{layer}": bias}

@@ -41,3 +41,4 @@ def draw_batches(
             wanted = np.unique(ahead)
             buffer = x[wanted]
             yield from ((buffer[np.searchsorted(wanted, rows)], rows) for rows in ahead)
+            del buffer  # or two would be in memory while the next is read

@@ -26,7 +26,7 @@ _FEWEST_PER_CYCLE = 16
 _MOST_PER_CONTACT_CYCLE = 32
 _DETUNING = 0.03  # the most that the steps may move a resonance, as a share of its damping ratio
 _TIME_CONSTANTS = 8  # discarded: the start-up has then fallen to 0.03%
-_BATCH_ROTORS = 170  # more would save little of NumPy's cost per call
+_BATCH_ROTORS = 128  # more would save little of NumPy's cost per call
 _BATCH_STEPS = 4_000_000  # summed over the rotors stepped together; each takes about 60 bytes
 
 
