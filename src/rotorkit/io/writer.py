@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import h5py
 import numpy as np
@@ -134,12 +134,6 @@ def _parts(file: h5py.File, item: Savable) -> Iterator[Callable[[], object]]:
         yield partial(layout.write_table, file, "seen", item.seen)
 
 
-def _fill(file: h5py.File, name: str, shape: tuple[int, ...], at: Any, block: np.ndarray) -> None:
-    """Write one block of a dataset, which the first block creates."""
-    dataset = file[name] if name in file else file.create_dataset(name, shape, block.dtype)
-    dataset[at] = block
-
-
 def _signals(item: Recordings | RecordingStream) -> Iterator[tuple[dict, Reader]]:
     if isinstance(item, Recordings):
         return ((item.meta.row(row), partial(item.signal, row)) for row in range(len(item)))
@@ -157,11 +151,14 @@ def _recording_parts(
     step = 2 * BLOCK_BYTES // width
     count = len(item) if isinstance(item, Recordings) else item.count
     for meta, read in track(_signals(item), "recordings", count):
-        name, length = f"signals/{len(rows)}", meta["samples"]
-        for start in range(0, max(length, 1), step):
+        length = meta["samples"]
+        with uninterrupted():
+            signal = file.create_dataset(f"signals/{len(rows)}", (width, length), np.float32)
+        for start in range(0, length, step):
             stop = min(start + step, length)
             block = np.asarray(read(start, stop), np.float32)
-            yield partial(_fill, file, name, (width, length), np.s_[:, start:stop], block)
+            yield partial(signal.__setitem__, np.s_[:, start:stop], block)
+        yield signal.id.close  # which may write, so it is not left to the collector
         rows.append(meta)
     if not rows:
         raise RotorkitError("there are no recordings to write")
@@ -175,6 +172,7 @@ def _sample_parts(file: h5py.File, item: Samples) -> Iterator[Callable[[], objec
     for block in track(blocks(item.x), item.kind, block_count(item.x)):
         yield partial(x.__setitem__, np.s_[filled : filled + len(block)], block)
         filled += len(block)
+    yield x.id.close
     yield partial(layout.write_channels, file, item.channels)
     yield partial(layout.write_recipe, file, item.recipe)
     yield partial(layout.write_table, file, "meta", item.meta)

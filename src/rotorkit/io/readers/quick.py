@@ -68,8 +68,6 @@ def by_polars(
     if padded:
         words = _word_count(memoryview(data)[start:], dialect.delimiter)
         data, skipped = data[start:].replace(b" ", b""), 0
-        if _word_count(memoryview(data), dialect.delimiter) != words:
-            return None  # a space stood inside a cell
     kinds = [pl.Float64 if i in structure.columns else pl.String for i in range(structure.width)]
     try:
         table = pl.scan_csv(
@@ -83,6 +81,8 @@ def by_polars(
         ).collect()  # every column, so that a row with too many fields is an error
     except pl.exceptions.PolarsError:
         return None
+    if padded and words != sum(column.count() for column in table):
+        return None  # a space stood inside a cell
     columns = [table[str(i)].head(_row_count(data, table.height)) for i in structure.columns]
     if any(column.null_count() for column in columns):
         return None
