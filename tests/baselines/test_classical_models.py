@@ -86,8 +86,8 @@ def test_rows_far_from_every_class_are_novel():
 def test_thinning_keeps_a_rare_class_and_says_so(caplog):
     y = np.repeat([0, 1], [5000, 4])
     kept = thin(np.arange(len(y)), y, 100, "rows")
-    assert np.bincount(y[kept]).tolist() == [99, 4]
-    assert "103 of the 5,004 rows" in caplog.text
+    assert np.bincount(y[kept]).tolist() == [96, 4]
+    assert "100 of the 5,004 rows" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -76,6 +76,14 @@ def test_adapting_keeps_the_source_speed(ladder):
     assert score(adapted, test)["accuracy"] >= score(ladder, test)["accuracy"] - 0.02
 
 
+def test_adapting_again_and_again_keeps_one_guess_for_each_source_prototype(model):
+    adapted = model
+    for seed in range(4):
+        adapted = rk.adapt(adapted, machine(1750, seed=seed))
+    assert adapted.fitted.arrays["guessed"].sum() == len(model.fitted.arrays["guessed"])
+    assert score(adapted, machine(1750, seed=9))["balanced_accuracy"] == 1
+
+
 def test_adapting_to_the_source_itself_changes_little(ladder):
     scores = score(rk.adapt(ladder, machine(1500, faults=LADDER)), machine(1500, 8, LADDER, seed=1))
     assert scores["accuracy"] == pytest.approx(scores["source_only"]["accuracy"], abs=0.02)

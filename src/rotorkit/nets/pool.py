@@ -128,6 +128,7 @@ def _like_shares(source: Labelled, ours: np.ndarray, pool: Pool, theirs: np.ndar
     means = by_recording(ours, source.inputs.take)
     variance = np.average((means - np.average(means, 0, evenly)) ** 2, 0, evenly).sum()
     reach = max(SAME_STATE * np.sqrt(variance), 1e-6)
-    return variety_weights(ours, source.inputs.take, reach), variety_weights(
-        theirs, pool.take, reach
+    return (
+        variety_weights(ours, source.inputs.take, reach),
+        variety_weights(theirs, pool.take, reach),
     )

@@ -80,6 +80,8 @@ def _extended(model: Prototypes, found: Conditions, rng: np.random.Generator) ->
             f"{foreign.sum()} of the target's {len(foreign)} conditions fit no known class; "
             "recordings like them will be called unknown"
         )
+    if near.guessed.any():  # these stand for all of the source, so adapting again adds no more
+        moved, near = moved[near.guessed], near.take(np.flatnonzero(near.guessed))
     guessed = np.arange(len(target) + len(moved)) >= len(target)
     variance = variance * (1 + drift / (variance + drift * len(target)))
     superseded = reach & model.guessed & (np.abs(model.log_rpm - speed) < _SPEED_GAP)
