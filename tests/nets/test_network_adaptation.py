@@ -139,6 +139,14 @@ def test_each_distinct_state_weighs_the_same_wherever_it_lies():
     np.testing.assert_allclose(variety_weights(levels + 7, take, 1.0), weights)
 
 
+def test_a_full_pool_is_not_turned_away_because_the_classifier_is_poor(fitted):
+    network = restore(fitted)
+    network.head[-1].bias.data[2:] -= 1e3  # so that it never says these two classes
+    rows = pool.Pool.gather(POOL.inputs, Adaptation(CLASSES))
+    survey = pool.Survey.of(network, SOURCE, rows)
+    assert set(survey.guessed) == {0, 1} and not survey.objection()
+
+
 def test_smote_evens_the_classes_and_interpolates_embeddings():
     points, classes = np.arange(12.0)[:, None], np.repeat([0, 1], [9, 3])
     mixtures = pairs.with_smote(points, classes, np.random.default_rng(0))

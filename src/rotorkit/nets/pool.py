@@ -65,8 +65,8 @@ class Pool:
 class Survey:
     """A first look at a pool: `row_moments` of both domains, and its pseudo-labels ``guessed``.
 
-    ``weights`` make the shares of the source's rows and the pool's alike. ``classes`` is the
-    effective number of classes that the pool holds, and ``spread`` its `relative_spread`. Aligning
+    ``weights`` count each distinct state of the source and of the pool once. ``classes`` is about
+    how many classes the pool holds, and ``spread`` its `relative_spread`. Aligning
     a pool that lacks classes with a source that has them does harm.
     """
 
@@ -90,7 +90,11 @@ class Survey:
             source.y,
             by_recording(theirs.reshape(len(theirs), -1), pool.take),
         )
-        classes = effective_classes(guessed, weights[1])
+        # Verdicts undercount the classes if the network is poor at this speed, and distinct states
+        # overcount them if the pool has more mountings.
+        by_verdicts = effective_classes(guessed, weights[1])
+        by_states = len(source.classes) * min(weights[1].sum() / weights[0].sum(), 1)
+        classes = float(np.sqrt(by_verdicts * by_states))
         return cls(source, (ours, theirs), weights, guessed, classes, spread)
 
     def holds_over(self, share: float) -> bool:
