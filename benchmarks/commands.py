@@ -98,17 +98,18 @@ def prepare(root, sizes):
 
 
 def through_the_api(line, root, sizes):
-    """Print seconds and peak megabytes for each size. A first run pays for the imports."""
+    """Print seconds and peak megabytes for each size. A first run of each pays for the imports."""
     found = []
-    for size in ["small", *sizes]:
+    for size in sizes:
         with chdir(Path(root, size)):
-            Path("out.h5").unlink(missing_ok=True)
-            started = time.perf_counter()
-            WORK[line](sizes[size])
+            for _ in range(2):
+                Path("out.h5").unlink(missing_ok=True)
+                started = time.perf_counter()
+                WORK[line](sizes[size])
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
             megabytes = peak * (1 if sys.platform == "darwin" else 1024) / 1e6
             found.append((time.perf_counter() - started, megabytes))
-    print(json.dumps(found[1:]))
+    print(json.dumps(found))
 
 
 def commands(share=1.0, only=()):

@@ -20,6 +20,7 @@ make -s -j2 -C shell/crack-study PROFILE="$profile" OUT="$out/crack"
 bash shell/simulation-study/run.sh "$profile" "$out/simulation"
 [[ $profile == full ]] || exit 0
 
+python benchmarks/holdout.py
 python benchmarks/doc_tables.py docs/crack-paper.md study <"$out/crack/tables.md"
 python benchmarks/doc_tables.py docs/simulation-paper.md study <"$out/simulation/tables.md"
 bash shell/search-study.sh "$out/search" >"$out/search.md"
