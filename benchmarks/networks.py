@@ -75,7 +75,7 @@ def largest_error(ours, plain, x, y):
     return float(max(gap / top, (logits - plain_logits).abs().max() / plain_logits.abs().max()))
 
 
-def compare(architecture, clock, repeats=15):
+def compare(architecture, clock, repeats=40):
     """Seconds for our step and for the plain one, and the error."""
     torch.manual_seed(0)
     shape = {"channels": 1, "samples": SAMPLES, "classes": CLASSES}

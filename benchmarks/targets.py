@@ -150,7 +150,8 @@ def two_cores(folder, share):
         one = two = None
         if hasattr(os, "sched_setaffinity") and len(os.sched_getaffinity(0)) > 1:
             command = [PROGRAM, *line.split(), "-o", "out.h5"]
-            one, two = (fastest([command], 2, folder=folder, cores=n)[0] for n in (1, 2))
+            turns = [measure(command, folder=folder, cores=n).seconds for n in (1, 2) * 3]
+            one, two = min(turns[::2]), min(turns[1::2])
         yield row(f"`{line.split()[0]}` on two cores", two, "one core", one, 1.7)
 
 

@@ -123,7 +123,7 @@ def signature(
     rows, _, length = windows.shape
     window = hann(length).astype(np.float32)
     centred = windows - windows[..., :1]
-    centred -= (np.vecdot(centred, window) / window.sum())[..., None]
+    centred -= (centred.dot(window) / window.sum())[..., None]
     scale = np.maximum(np.abs(centred).max(axis=-1, keepdims=True), 1e-30).astype(float)
     centred *= window
     centred *= (1 / scale).astype(np.float32)

@@ -13,6 +13,8 @@ from torch.nn import functional
 
 from rotorkit.nets.tiling import Geometry, Tiling, plan
 
+_LANES = 16  # a matrix product is quicker when its columns fill whole vector registers
+
 
 class Convolution(nn.Module):
     """(rows, time, channels) to (rows, ⌈time / stride⌉, filters), with "same" padding."""
@@ -55,12 +57,13 @@ def convolve_direct(x: Tensor, taps: Tensor, bias: Tensor, shape: Geometry) -> T
 def convolve_tiled(x: Tensor, taps: Tensor, bias: Tensor, tiling: Tiling) -> Tensor:
     """Overlap-add in the frequency domain."""
     shape, rows = tiling.geometry, len(x)
-    _, channels, filters = taps.shape
+    count, channels, wanted = taps.shape
+    filters = wanted + -wanted % _LANES
     phases, pieces = shape.stride * channels, rows * tiling.tiles
     analysis, kernel_analysis, synthesis, positions = _constants(tiling, x.dtype)
 
     x = _pad(x, shape.lead % shape.stride, tiling.tiles * tiling.hop * shape.stride)
-    taps = _pad(taps, 0, shape.phase_taps * shape.stride, axis=0)
+    taps = _zeros_around(taps, (0, filters - wanted, 0, 0, 0, -count % shape.stride))
     spectra = _each(analysis, x.reshape(pieces, tiling.hop, phases))
     gains = _each(kernel_analysis, taps.reshape(-1, phases, filters).transpose(0, 1))
     products = spectra.transpose(0, 1).bmm(gains.transpose(0, 1))
@@ -68,7 +71,7 @@ def convolve_tiled(x: Tensor, taps: Tensor, bias: Tensor, tiling: Tiling) -> Ten
     if tiling.tiles > 1:
         full = x.new_zeros(rows, (tiling.tiles - 1) * tiling.hop + len(tiling.kept), filters)
         y = full.index_add_(1, positions, y).narrow(1, shape.first_output, shape.outputs)
-    return y + bias
+    return y[..., :wanted] + bias
 
 
 def _each(transform: Tensor, matrices: Tensor) -> Tensor:
@@ -89,9 +92,11 @@ def _pad_for_patches(x: Tensor, shape: Geometry) -> Tensor:
     return _pad(x, shape.lead, (shape.outputs - 1) * shape.stride + len(shape.live_taps))
 
 
-def _pad(x: Tensor, before: int, size: int, axis: int = 1) -> Tensor:
-    """Put zeros before a 3D tensor along an axis, then pad or cut its end to ``size``."""
-    after = size - before - x.shape[axis]
-    if before == after == 0:
-        return x
-    return functional.pad(x, (0, 0) * (2 - axis) + (before, after))
+def _pad(x: Tensor, before: int, size: int) -> Tensor:
+    """Put zeros before signals, then pad or cut their end to ``size``."""
+    return _zeros_around(x, (0, 0, before, size - before - x.shape[1]))
+
+
+def _zeros_around(x: Tensor, widths: tuple[int, ...]) -> Tensor:
+    """``functional.pad``, which would copy even when it adds nothing."""
+    return functional.pad(x, widths) if any(widths) else x
