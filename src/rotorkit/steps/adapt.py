@@ -11,7 +11,7 @@ from rotorkit.data.samples import AnyRows, Samples
 from rotorkit.data.table import Table
 from rotorkit.errors import RotorkitError, UsageError, choose
 from rotorkit.learn.interface import Adaptation, Unlabelled
-from rotorkit.steps import catalogue, inputs, screening
+from rotorkit.steps import catalogue, inputs, screening, true_speeds
 from rotorkit.steps.replay import replay
 
 BALANCING = ("auto", "smote", "none")
@@ -42,9 +42,10 @@ def adapt(
     choose(dict.fromkeys(BALANCING), balance, "balancing")
     if oracle_target_labels and model.fitted.learner not in catalogue.NETWORKS:
         raise UsageError("--oracle-target-labels only steers the class balancing of networks")
+    true = true_speeds.learnt(target, true_speeds.of_model(model))
 
     def bring(rows: AnyRows) -> Samples:
-        rows = screening.fit_for_training(rows, model.channels)
+        rows = screening.fit_for_training(true_speeds.corrected(rows, true), model.channels)
         return inputs.in_canonical_order(replay(rows, model.recipe, model.channels))
 
     pool = bring(target if oracle_target_labels else _without_labels(target))
@@ -82,7 +83,7 @@ def adapt(
         seen=Table.concat([model.seen, *seen, lineage.seen(pool.meta, labelled=False)]),
         rpms=tuple(sorted({*model.rpms, *inputs.speeds(pool.meta)})),
         marks=tuple(sorted({*model.marks, *(["oracle"] if oracle_target_labels else [])})),
-        facts=model.facts | {"adaptation": facts},
+        facts=model.facts | {"adaptation": facts, true_speeds.FACT: true},
         history=logged(
             "adapt", model, pool, *known.values(), **settings, oracle=oracle_target_labels
         ),

@@ -16,7 +16,7 @@ from rotorkit.feedback import note
 from rotorkit.learn import metrics
 from rotorkit.learn.folds import folds as assign_folds
 from rotorkit.learn.interface import Labelled, Training
-from rotorkit.steps import catalogue
+from rotorkit.steps import catalogue, true_speeds
 from rotorkit.steps.inputs import (
     WAVEFORM_SAMPLES,
     in_canonical_order,
@@ -53,13 +53,15 @@ def pretrain(
         raise UsageError(f"--epochs is for networks, and {name} is not one")
     need_labels(rows)
     length = search.content["samples"] if search else WAVEFORM_SAMPLES
-    samples = in_canonical_order(prepare(rows, kind.input, length))
+    true = true_speeds.learnt(rows)
+    samples = in_canonical_order(prepare(true_speeds.corrected(rows, true), kind.input, length))
     _check_classes(rows, set(samples.meta["label"]), name)
     data = labelled(samples)
     training = Training(name, seed, epochs, device, search.content["best"] if search else None)
     facts: dict[str, Any] = {
         "training": vars(training),
         "class_rows": dict(zip(data.classes, np.bincount(data.y).tolist(), strict=True)),
+        true_speeds.FACT: true,
     }
     curves: dict[str, np.ndarray] = {}
     if folds:
