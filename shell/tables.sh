@@ -2,7 +2,7 @@
 # Rebuild the tables in docs/, taking real data from ROTORKIT_DATA (see shell/fetch-data.sh).
 #
 #   shell/tables.sh quick   check the floors and run both studies in small; docs/ stays as it is
-#   shell/tables.sh full    measure everything and rewrite the tables; run it again to resume
+#   shell/tables.sh full    rewrite all but the large-input tables; run it again to resume
 #
 # Work is kept in out/. Delete that folder after changing a model. Time `full` on an idle machine.
 set -euo pipefail
