@@ -5,6 +5,7 @@
 #   shell/tables.sh full    rewrite all but the large-input tables; run it again to resume
 #
 # Work is kept in out/. Delete that folder after changing a model. Time `full` on an idle machine.
+# The ImageNet rows need rotorkit's `imagenet` extra, and say "not measured" without it.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 profile=${1:-}
