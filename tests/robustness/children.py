@@ -55,6 +55,7 @@ def _start(pipe, temporary, function, arguments):
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     tempfile.tempdir, sys.dont_write_bytecode = temporary, True
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)  # the tests themselves may run under nohup
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     resource.setrlimit(resource.RLIMIT_CPU, (20, 20))  # so that a hang fails the test
     function(*arguments)
