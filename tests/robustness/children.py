@@ -87,6 +87,12 @@ def signal_mid_write(number):
     limit(resource.RLIMIT_FSIZE, _FIRST_BYTES)
 
 
+def hang_up_under_nohup():
+    """Ignore hang-ups, and send one as the output takes its name."""
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    sys.addaudithook(lambda event, _: event == "os.rename" and signal.raise_signal(signal.SIGHUP))
+
+
 def closed_pipe():
     reader, writer = os.pipe()
     os.close(reader)

@@ -135,6 +135,12 @@ def test_an_interruption_mid_write_changes_nothing(name, number):
     assert contents() == old
 
 
+def test_a_command_under_nohup_outlives_a_hang_up():
+    arguments, old = prepare("select")
+    assert in_child(command, arguments, children.hang_up_under_nohup).code == 0
+    assert_replaced(old)
+
+
 @every_writer
 def test_a_full_disk_gets_one_message_and_changes_nothing(name):
     arguments, old = prepare(name)
