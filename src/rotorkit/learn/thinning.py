@@ -15,7 +15,8 @@ def thin(order: np.ndarray, y: np.ndarray, most: int, what: str) -> np.ndarray:
         return np.concatenate(parts)
     sizes = np.sort([len(part) for part in parts])
     left = most - (np.cumsum(sizes) - sizes)  # once all the smaller classes are kept whole
-    counts = [min(len(part), max(1, *left // np.arange(len(sizes), 0, -1))) for part in parts]
+    most_of_a_class = max(1, (left // np.arange(len(sizes), 0, -1)).max())
+    counts = [min(len(part), most_of_a_class) for part in parts]
     note(f"using {sum(counts):,} of the {len(order):,} {what}, spread evenly over them")
     return np.concatenate(
         [part[np.arange(n) * len(part) // n] for part, n in zip(parts, counts, strict=True)]

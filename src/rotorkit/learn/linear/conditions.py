@@ -92,9 +92,11 @@ def _merged(space: Space, each: Conditions) -> list[np.ndarray]:
     """The positions of the recordings in each condition, among those of one class."""
     pairs = _unlikeness(space, each)[np.triu_indices(len(each.y), 1)]
     limit = _SAME_CONDITION_OF_A_CLASS if each.y[0] >= 0 else _SAME_CONDITION
-    near = pairs <= limit
-    if near.all() or not near.any():  # one condition, or one each: no need for the slow import
-        return members(np.arange(len(each.y)) * (not near.any()))
+    near, everyone = pairs <= limit, np.arange(len(each.y))
+    if near.all():  # these two cases need no clustering, nor its slow import
+        return [everyone]
+    if not near.any():
+        return members(everyone)
     from scipy.cluster.hierarchy import fcluster, linkage
 
     return members(fcluster(linkage(pairs, "average"), limit, "distance"))
