@@ -34,6 +34,15 @@ def test_an_unmeasured_recording_gets_the_verdict_of_a_measured_one(model, tmp_p
     assert errors[0] == errors[1]
 
 
+def test_a_plot_of_embeddings_reads_the_same_speeds(model):
+    def points(measured):
+        target = stated_as(machine(1500, seed=1), 1620.0, measured=measured)
+        figure = rk.plot(model, kind="embeddings", source=machine(1500), target=target)
+        return np.concatenate([dots.get_xydata() for dots in figure.axes[0].lines])
+
+    np.testing.assert_array_equal(points(measured=False), points(measured=True))
+
+
 def test_measured_speeds_and_other_stated_ones_stand(model):
     assert speeds_used(model, stated_as(machine(1600), 1620.0, measured=True)) == {1600}
     assert speeds_used(model, stated_as(machine(1600), 1600.0, measured=False)) == {1600}

@@ -18,7 +18,7 @@ from rotorkit.feedback import note
 from rotorkit.learn import metrics
 from rotorkit.learn.folds import folds as assign_folds
 from rotorkit.learn.interface import Scores, Training
-from rotorkit.steps import catalogue, inputs, screening, true_speeds
+from rotorkit.steps import catalogue, inputs, screening
 from rotorkit.steps.replay import replay
 from rotorkit.steps.split import families_by
 from rotorkit.steps.validation import out_of_fold
@@ -89,10 +89,10 @@ def evaluate(
 
 
 def _usable(model: Model, test: AnyRows) -> AnyRows:
-    rows = screening.usable(screening.with_flags_of(test, model.channels))
+    rows = screening.usable(screening.as_seen_by(model, test))
     if len(rows) < len(test):
         note(f"left out {len(test) - len(rows)} of {len(test)} rows as unusable; `info` shows why")
-    return true_speeds.corrected(rows, true_speeds.of_model(model))
+    return rows
 
 
 def _independence(test: AnyRows, seen: Table, allow_leak: bool) -> str:

@@ -73,5 +73,5 @@ def embeddings(model: Model, view: View) -> Figure:
 
 
 def _brought(model: Model, rows: AnyRows) -> Samples:
-    usable = screening.usable(screening.with_flags_of(rows, model.channels))
+    usable = screening.usable(screening.as_seen_by(model, rows))
     return _some(replay(usable, model.recipe, model.channels))

@@ -15,7 +15,7 @@ from rotorkit.data.table import members
 from rotorkit.dsp.integration import QUANTITIES
 from rotorkit.dsp.velocity import velocity_band_hz, velocity_mean_square
 from rotorkit.feedback import note
-from rotorkit.steps import catalogue, inputs, screening, true_speeds
+from rotorkit.steps import catalogue, inputs, screening
 from rotorkit.steps.checks import SWEEPING, sweeping
 from rotorkit.steps.intake import describe_flag
 from rotorkit.steps.replay import replay
@@ -45,8 +45,7 @@ def predict(model: Model, rows: AnyRows | Iterable[AnyRows]) -> Document:
 
 
 def _verdicts(model: Model, rows: AnyRows) -> list[dict[str, Any]]:
-    rows = screening.with_flags_of(rows, model.channels)
-    rows = true_speeds.corrected(rows, true_speeds.of_model(model))
+    rows = screening.as_seen_by(model, rows)
     take = lineage.takes(rows.meta)
     verdicts = [_blank(rows.meta.row(own[0])) for own in members(take)]
     sound = ~unusable(rows.meta)
