@@ -17,7 +17,7 @@ from accuracy import ROOT, SETS, Bench
 from doc_tables import replace_table
 
 import rotorkit as rk
-from rotorkit.learn.linear.views import VIEWS
+from rotorkit.learn.prototype.views import VIEWS
 from rotorkit.report.grid import Grid, as_markdown
 
 SCENARIOS = ("speed", "skewed", "partial", "healthy")

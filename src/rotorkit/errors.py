@@ -1,4 +1,8 @@
-"""Expected failures. Each message names the input, the cause and the remedy."""
+"""Expected failures. Each message names the input, the cause and the remedy.
+
+Messages and notes name an option as Python does, in backticks: `unit=g`, or `rate=` with no value.
+The command line shows those as its own flags.
+"""
 
 from collections.abc import Mapping
 from typing import TypeVar
@@ -45,4 +49,4 @@ def need_positive(**options: float | None) -> None:
     """Check those of these options that were given."""
     for name, value in options.items():
         if value is not None:
-            positive(value, f"--{name.replace('_', '-')}")
+            positive(value, f"`{name}=`")

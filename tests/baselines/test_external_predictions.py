@@ -9,8 +9,8 @@ from signals import machine
 
 import rotorkit
 from rotorkit.errors import RotorkitError
+from rotorkit.ingest.predictions_csv import read_predictions
 from rotorkit.io.exporters.contents import row_ids
-from rotorkit.io.predictions_csv import read_predictions
 
 META = machine(takes=1).meta
 A, B, C = row_ids(META)

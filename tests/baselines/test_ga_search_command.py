@@ -8,12 +8,12 @@ from signals import machine
 
 import rotorkit
 from rotorkit.errors import LeakError, RotorkitError
-from rotorkit.learn.genetic.problem import Task
 from rotorkit.nets.architecture import PRESETS, Architecture
-from rotorkit.nets.fitness import Fitness
-from rotorkit.nets.search_space import Limits, genes_of, network_problem
+from rotorkit.search.fitness import Fitness
+from rotorkit.search.problem import Task
+from rotorkit.search.space import Limits, genes_of, network_problem
+from rotorkit.search.split import search_split
 from rotorkit.steps import inputs
-from rotorkit.steps.search_split import search_split
 
 SMALL = ["--population", 3, "--generations", 2, "--epochs", 2, "--target", 0]
 

@@ -7,13 +7,13 @@ import pytest
 from baselines.toy_search import PROBLEM, Fatal, evaluate
 
 from rotorkit.errors import RotorkitError, UsageError
-from rotorkit.learn.genetic import cluster
-from rotorkit.learn.genetic.checkpoint import Checkpoint
-from rotorkit.learn.genetic.evolution import Plan, evolve
-from rotorkit.learn.genetic.problem import Outcome
-from rotorkit.learn.genetic.workers import Processes, Serial
 from rotorkit.nets.architecture import PRESETS
-from rotorkit.nets.search_space import SPACE, express, genes_of
+from rotorkit.search import cluster
+from rotorkit.search.checkpoint import Checkpoint
+from rotorkit.search.evolution import Plan, evolve
+from rotorkit.search.problem import Outcome
+from rotorkit.search.space import SPACE, express, genes_of
+from rotorkit.search.workers import Processes, Serial
 
 SHORT = Plan(population=4, generations=3)
 

@@ -6,9 +6,8 @@ from baselines.feature_problems import blobs, labelled, unlabelled
 from scipy.optimize import linprog
 
 from rotorkit.errors import UsageError
-from rotorkit.learn import bda, classical, domains, easytl, projection
+from rotorkit.learn import bda, catalogue, classical, domains, easytl, projection
 from rotorkit.learn.interface import Adaptation, Training
-from rotorkit.steps import catalogue
 
 METHODS = ["jda", "bda", "easytl"]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from optuna.distributions import IntDistribution
 
-from rotorkit.learn.genetic.problem import Outcome, Problem
+from rotorkit.search.problem import Outcome, Problem
 
 SPACE = {f"g{i}": IntDistribution(0, 9) for i in range(10)}
 #: Designs whose first gene is 0 are impossible. The best is all nines.

@@ -8,7 +8,7 @@ import pytest
 from signals import machine
 
 import rotorkit as rk
-from rotorkit.steps.catalogue import METHODS, MODELS, NETWORKS
+from rotorkit.learn.catalogue import METHODS, MODELS, NETWORKS
 
 
 def options(name):

@@ -6,8 +6,8 @@ import pytest
 from signals import FAULTS, machine
 
 import rotorkit as rk
-from rotorkit.learn.linear.matching import Problem, Shift
-from rotorkit.learn.linear.space import Space
+from rotorkit.learn.prototype.matching import Problem, Shift
+from rotorkit.learn.prototype.space import Space
 
 LADDER = {"healthy": (0.1, 0.05, 0.01)} | {
     f"crack_{n}mm": (0.1, 0.05 * 1.6**n, 0.01) for n in (1, 2, 4, 5)

@@ -13,7 +13,7 @@ from daq.fake_server import NI_9230, FakeServer, Module, Refusal, volts
 from nidaqmx.constants import Coupling
 
 from rotorkit import load
-from rotorkit.io.daq.spool import Spool
+from rotorkit.ingest.daq.spool import Spool
 
 
 @pytest.fixture
@@ -144,7 +144,7 @@ def test_what_was_read_before_a_failure_is_kept(acquire, server, failure, messag
 
 def test_a_server_that_falls_silent_ends_the_take(acquire, server, monkeypatch):
     def fall_silent():
-        monkeypatch.setattr("rotorkit.io.daq.ni_devices.DEADLINE_S", 0.2)
+        monkeypatch.setattr("rotorkit.ingest.daq.ni_devices.DEADLINE_S", 0.2)
         server.before_read = server.closing.wait
 
     server.at(4, fall_silent)
@@ -199,7 +199,7 @@ def test_no_file_is_overwritten_even_one_made_meanwhile(acquire, server):
 
 
 def test_a_long_take_is_checked_in_pieces(acquire, monkeypatch):
-    monkeypatch.setattr("rotorkit.steps.acquire_finish._PIECE_SAMPLES", 3000)
+    monkeypatch.setattr("rotorkit.ingest.daq.finish._PIECE_SAMPLES", 3000)
     acquire("--seconds", 5, "--rpm", 1750)
     recordings = load("out.h5")
     assert recordings.meta["rpm"][0] == pytest.approx(1800, rel=1e-3)

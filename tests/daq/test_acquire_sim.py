@@ -8,8 +8,8 @@ from nidaqmx.errors import DaqNotFoundError, DaqNotSupportedError
 
 from rotorkit import acquire, load, simulate
 from rotorkit.data.channels import Channel
-from rotorkit.steps.acquire_finish import shows_rotation
-from rotorkit.steps.intake import intake
+from rotorkit.ingest.daq.finish import shows_rotation
+from rotorkit.ingest.intake import intake
 
 SIM = ("acquire", "--device", "sim", "--rpm", 1750, "--rate", 4000, "--seconds", 1)
 

@@ -11,8 +11,8 @@ from scipy.io import savemat, wavfile
 
 from rotorkit import import_files
 from rotorkit.errors import RotorkitError
-from rotorkit.io.readers import READERS, read_file
-from rotorkit.io.readers.reading import Hints
+from rotorkit.ingest.readers import READERS, read_file
+from rotorkit.ingest.readers.reading import Hints
 
 RATE = 25600
 SIGNAL = np.random.default_rng(0).normal(size=(2, 600)).round(4).astype("f4")

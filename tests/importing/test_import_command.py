@@ -11,9 +11,9 @@ from scipy.io import savemat, wavfile
 
 from rotorkit import from_array, import_files, load
 from rotorkit.errors import RotorkitError
+from rotorkit.ingest.manifest import read_manifest
+from rotorkit.ingest.patterns import Pattern
 from rotorkit.io.csv_cells import guard
-from rotorkit.io.manifest import read_manifest
-from rotorkit.io.patterns import Pattern
 
 
 def noise(seed=0, width=2, length=400):

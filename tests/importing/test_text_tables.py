@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rotorkit.errors import RotorkitError
-from rotorkit.io.readers import delimited, read_file
-from rotorkit.io.readers.reading import Hints
+from rotorkit.ingest.readers import delimited, read_file
+from rotorkit.ingest.readers.reading import Hints
 
 N = 300
 X, Y = np.random.default_rng(0).normal(size=(2, N)).round(5)

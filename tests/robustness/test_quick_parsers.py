@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from rotorkit.io.readers import quick
-from rotorkit.io.readers.body import parse_carefully
-from rotorkit.io.readers.dialect import find_structure
-from rotorkit.io.readers.reading import Hints
+from rotorkit.ingest.readers import quick
+from rotorkit.ingest.readers.body import parse_carefully
+from rotorkit.ingest.readers.dialect import find_structure
+from rotorkit.ingest.readers.reading import Hints
 
 ROWS = {"plain": "{},{},{}\n", "padded": "{} ;{} ; {}  \r\n", "tabs": "{}\t{}\t{}\n"}
 PARSERS = {

@@ -87,8 +87,8 @@ def command(
 
     Example: `rotorkit acquire --rpm 1750 --label healthy --takes 5`
     """
+    from rotorkit.ingest.daq import finish
     from rotorkit.steps import acquire as step
-    from rotorkit.steps import acquire_finish
 
     wiring: dict[str, Any] = {
         "device": device,
@@ -110,7 +110,7 @@ def command(
         for line in step.watch_levels(_METER_S if seconds is None else seconds, rpm, **wiring):
             print(line, flush=True)
     elif recover:
-        acquire_finish.recover(recover)
+        finish.recover(recover)
     else:
         output = None if output == STDIO else output
         recordings = step.acquire(

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from rotorkit.cli import process
+from rotorkit.cli.messages import FlagFormatter
 from rotorkit.errors import RotorkitError, UsageError
 from rotorkit.feedback import logger
 from rotorkit.version import __version__
@@ -87,7 +88,7 @@ def run(arguments: Sequence[str]) -> int:
     chosen = [name for name in arguments[:1] if name in COMMANDS]  # load no other command
     prefix = " ".join(["rotorkit", *chosen])
     handler = logging.StreamHandler(sys.stderr)
-    handler.setFormatter(logging.Formatter(f"{prefix}: %(message)s"))
+    handler.setFormatter(FlagFormatter(f"{prefix}: %(message)s"))
     logger.addHandler(handler)
     try:
         return _invoke(build(chosen or COMMANDS), arguments)

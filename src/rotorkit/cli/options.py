@@ -101,7 +101,7 @@ def spare_measurements(output: Path) -> None:
     """Refuse to replace what cannot be made again: a raw data file, or a take from ``acquire``."""
     if not output.is_file():
         return
-    from rotorkit.io.readers import READERS
+    from rotorkit.ingest.readers import READERS
     from rotorkit.io.store import has_signature, load
 
     precious = output.suffix.lower() in READERS and not has_signature(output)

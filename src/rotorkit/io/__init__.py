@@ -1,1 +1,1 @@
-"""The HDF5 store, readers of other formats, and data acquisition."""
+"""The HDF5 store, and exporters."""

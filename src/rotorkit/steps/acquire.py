@@ -17,13 +17,13 @@ from rotorkit.data.history import logged
 from rotorkit.data.recordings import Recordings
 from rotorkit.errors import RotorkitError, UsageError, positive
 from rotorkit.feedback import note, track
+from rotorkit.ingest.daq.finish import finish, levels
+from rotorkit.ingest.daq.inputs import Texts, wired_inputs
+from rotorkit.ingest.daq.source import SENSORS, Setup, Source, sensitivity_mv
+from rotorkit.ingest.daq.spool import Spool, abandoned_spools
 from rotorkit.io.atomic import check_room
-from rotorkit.io.daq.source import SENSORS, Setup, Source, sensitivity_mv
-from rotorkit.io.daq.spool import Spool, abandoned_spools
 from rotorkit.io.store import load
 from rotorkit.physics.rig import Rig, load_rig
-from rotorkit.steps.acquire_finish import finish, levels
-from rotorkit.steps.acquire_inputs import Texts, wired_inputs
 
 SIM = "sim"
 SETTLE_S = 3.0  # AC coupling near 0.5 Hz takes about this long to forget a sensor's 12 V bias
@@ -59,10 +59,10 @@ class Wiring:
 
     def open(self, rpm: float | None, label: str = "") -> AbstractContextManager[Source]:
         if self.device != SIM:
-            from rotorkit.io.daq.ni import open_ni
+            from rotorkit.ingest.daq.ni import open_ni
 
             return open_ni(self.setup(), self.device, self.server)
-        from rotorkit.io.daq.sim import SimSource, fault_in_label
+        from rotorkit.ingest.daq.sim import SimSource, fault_in_label
 
         if rpm is None:
             raise UsageError("the simulated rig needs a speed; give --rpm")
@@ -179,7 +179,7 @@ def watch_levels(seconds: float, rpm: float | None = None, **wiring: Any) -> Ite
 
 def list_devices(server: str | None = None) -> list[str]:
     """One line for each NI device with analog inputs, and one for the simulated rig."""
-    from rotorkit.io.daq.ni_devices import explained, find_devices, transport
+    from rotorkit.ingest.daq.ni_devices import explained, find_devices, transport
 
     with transport(server) as options, explained(server or "NI-DAQmx"):
         return [*map(str, find_devices(options)), f"{SIM}: the simulated rig"]

@@ -10,8 +10,9 @@ from rotorkit.data.model import Fitted, Model
 from rotorkit.data.samples import AnyRows, Samples
 from rotorkit.data.table import Table
 from rotorkit.errors import RotorkitError, UsageError, choose
+from rotorkit.learn import catalogue
 from rotorkit.learn.interface import Adaptation, Unlabelled
-from rotorkit.steps import catalogue, inputs, screening, true_speeds
+from rotorkit.steps import inputs, screening, true_speeds
 from rotorkit.steps.replay import replay
 
 BALANCING = ("auto", "smote", "none")

@@ -15,10 +15,10 @@ from rotorkit.data.samples import AnyRows
 from rotorkit.data.table import Table
 from rotorkit.errors import LeakError, RotorkitError, UsageError
 from rotorkit.feedback import note
-from rotorkit.learn import metrics
+from rotorkit.learn import catalogue, metrics
 from rotorkit.learn.folds import folds as assign_folds
 from rotorkit.learn.interface import Scores, Training
-from rotorkit.steps import catalogue, inputs, screening
+from rotorkit.steps import inputs, screening
 from rotorkit.steps.replay import replay
 from rotorkit.steps.split import families_by
 from rotorkit.steps.validation import out_of_fold
@@ -159,7 +159,7 @@ def _left_out(rows: AnyRows, column: str) -> np.ndarray:
 
 
 def _external(path: Path, test: AnyRows, allow_leak: bool) -> _Outcome:
-    from rotorkit.io.predictions_csv import read_predictions
+    from rotorkit.ingest.predictions_csv import read_predictions
 
     leaky = _independence(test, Table(), allow_leak) == lineage.LEAKY
     found = read_predictions(path, test.meta)

@@ -16,17 +16,17 @@ from rotorkit.data.rows import most_in_memory
 from rotorkit.data.samples import AnyRows, Samples
 from rotorkit.errors import RotorkitError, UsageError
 from rotorkit.feedback import note
-from rotorkit.learn.genetic.checkpoint import Checkpoint
-from rotorkit.learn.genetic.cluster import Cluster
-from rotorkit.learn.genetic.evolution import Evolution, Plan, evolve
-from rotorkit.learn.genetic.workers import Processes, Serial, Workers
 from rotorkit.learn.interface import Labelled
 from rotorkit.learn.thinning import thin
 from rotorkit.nets.architecture import Architecture
-from rotorkit.nets.fitness import Fitness
-from rotorkit.nets.search_space import Limits, network_problem
+from rotorkit.search.checkpoint import Checkpoint
+from rotorkit.search.cluster import Cluster
+from rotorkit.search.evolution import Evolution, Plan, evolve
+from rotorkit.search.fitness import Fitness
+from rotorkit.search.space import Limits, network_problem
+from rotorkit.search.split import search_split
+from rotorkit.search.workers import Processes, Serial, Workers
 from rotorkit.steps import inputs
-from rotorkit.steps.search_split import search_split
 from rotorkit.version import __version__
 
 _STOPS = {

@@ -15,18 +15,18 @@ from rotorkit.data.history import logged
 from rotorkit.data.recordings import Recording, Recordings, RecordingStream, collected
 from rotorkit.errors import RotorkitError, UsageError, choose
 from rotorkit.feedback import note
-from rotorkit.io.patterns import Pattern
-from rotorkit.io.public_sets import LAYOUTS
-from rotorkit.io.readers import READERS
-from rotorkit.io.readers.arrays import matrix_takes
-from rotorkit.io.readers.assemble import assemble
-from rotorkit.io.readers.reading import Unreadable
-from rotorkit.io.sources import Source, find_sources
+from rotorkit.ingest.channels import conform
+from rotorkit.ingest.files import Imported, import_file, import_readings
+from rotorkit.ingest.intake import describe_flag
+from rotorkit.ingest.patterns import Pattern
+from rotorkit.ingest.public_sets import LAYOUTS
+from rotorkit.ingest.readers import READERS
+from rotorkit.ingest.readers.arrays import matrix_takes
+from rotorkit.ingest.readers.assemble import assemble
+from rotorkit.ingest.readers.reading import Unreadable
+from rotorkit.ingest.settings import ImportSettings
+from rotorkit.ingest.sources import Source, find_sources
 from rotorkit.parallel import thread_map
-from rotorkit.steps.import_channels import conform
-from rotorkit.steps.import_file import Imported, import_file, import_readings
-from rotorkit.steps.import_settings import ImportSettings
-from rotorkit.steps.intake import describe_flag
 
 Files = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 

@@ -11,7 +11,7 @@ from rotorkit.data.model import Document, Model, Recipe
 from rotorkit.data.recordings import Recordings, nominal_rpm, unusable
 from rotorkit.data.samples import Samples
 from rotorkit.data.table import Table, cell_text
-from rotorkit.steps.intake import describe_flag
+from rotorkit.ingest.intake import describe_flag
 
 _SAME_SPEED = 0.015  # measured speeds within this share of a column's first are listed in it
 _MOST_SPEEDS = 10

@@ -8,13 +8,14 @@ from rotorkit.data.model import Fitted, Model
 from rotorkit.data.samples import AnyRows, Samples
 from rotorkit.errors import UsageError
 from rotorkit.feedback import note
+from rotorkit.learn import catalogue
 from rotorkit.learn.feature_space import standardised
 from rotorkit.learn.interface import Encoder, Unlabelled
 from rotorkit.report.figures import Figure
 from rotorkit.report.figures.learning import Cloud, clouds, model_title
 from rotorkit.report.figures.traces import heading
 from rotorkit.report.figures.view import View
-from rotorkit.steps import catalogue, inputs, screening
+from rotorkit.steps import inputs, screening
 from rotorkit.steps.replay import replay
 
 MOST_POINTS = 1000

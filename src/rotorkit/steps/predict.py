@@ -15,9 +15,10 @@ from rotorkit.data.table import members
 from rotorkit.dsp.integration import QUANTITIES
 from rotorkit.dsp.velocity import velocity_band_hz, velocity_mean_square
 from rotorkit.feedback import note
-from rotorkit.steps import catalogue, inputs, screening
+from rotorkit.ingest.intake import describe_flag
+from rotorkit.learn import catalogue
+from rotorkit.steps import inputs, screening
 from rotorkit.steps.checks import SWEEPING, sweeping
-from rotorkit.steps.intake import describe_flag
 from rotorkit.steps.replay import replay
 from rotorkit.steps.windows import TooShortError
 

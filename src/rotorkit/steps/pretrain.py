@@ -13,10 +13,10 @@ from rotorkit.data.samples import AnyRows
 from rotorkit.data.table import Table
 from rotorkit.errors import RotorkitError, UsageError, choose
 from rotorkit.feedback import note
-from rotorkit.learn import metrics
+from rotorkit.learn import catalogue, metrics
 from rotorkit.learn.folds import folds as assign_folds
 from rotorkit.learn.interface import Labelled, Training
-from rotorkit.steps import catalogue, true_speeds
+from rotorkit.steps import true_speeds
 from rotorkit.steps.inputs import (
     WAVEFORM_SAMPLES,
     in_canonical_order,

@@ -6,8 +6,8 @@ import numpy as np
 
 from rotorkit.errors import RotorkitError
 from rotorkit.feedback import track
+from rotorkit.learn import catalogue
 from rotorkit.learn.interface import Labelled, Training
-from rotorkit.steps import catalogue
 
 
 def out_of_fold(

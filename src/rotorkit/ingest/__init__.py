@@ -1,0 +1,1 @@
+"""From files, arrays and the DAQ to recordings."""

@@ -1,0 +1,83 @@
+"""From options or a rig file to the inputs of a device."""
+
+from collections.abc import Sequence
+
+from rotorkit.data.channels import Channel
+from rotorkit.errors import UsageError, positive
+from rotorkit.ingest.channels import parse_sensitivity
+from rotorkit.ingest.daq.source import SENSORS
+from rotorkit.physics.rig import Input, Rig
+
+Texts = str | Sequence[str]
+
+_PAIRS = {"accelerometers": "accelerometer", "probes": "probe"}
+
+
+def wired_inputs(
+    rig: Rig, accelerometer: Texts, probe: Texts, tach: str | None, sensitivity: Texts
+) -> list[Input]:
+    """Named inputs, the tachometer last. Options replace the rig file's; ``ai0`` is the default.
+
+    Each is written ``ai0`` or ``NAME=ai0``. The names ``x`` and ``y`` declare an orthogonal pair.
+    """
+    sensors = [_parse(text, "accelerometer") for text in _each(accelerometer)]
+    sensors += [_parse(text, "probe") for text in _each(probe)]
+    sensors = sensors or [wire for wire in rig.inputs if wire.kind in SENSORS] or _default(rig)
+    tachs = [wire for wire in rig.inputs if wire.kind not in SENSORS]
+    tachs = [_parse(tach, "tachometer")] if tach else tachs
+    stated = _each(sensitivity) * (len(sensors) if len(_each(sensitivity)) == 1 else 1)
+    if stated and (len(stated) != len(sensors)):
+        raise UsageError(f"give --sensitivity once, or once for each of the {len(sensors)} sensors")
+    if len(_each(sensitivity)) == 1 and len({wire.kind for wire in sensors}) > 1:
+        raise UsageError(
+            "accelerometers and probes differ; give --sensitivity once for each sensor"
+        )
+    for i, text in enumerate(stated):
+        sensors[i] = sensors[i].but(sensitivity=_millivolts(text, sensors[i].kind))
+    inputs = [_named(wire, alone=len(sensors) == 1) for wire in sensors + tachs]
+    distinct: dict[str, list[str]] = {
+        "terminal": [wire.terminal.rpartition("/")[2].lower() for wire in inputs],
+        "name": [wire.name for wire in inputs],
+        "axis": [wire.axis for wire in inputs if wire.axis],
+        "kind": [wire.kind for wire in tachs],
+    }
+    for what, values in distinct.items():
+        for value in {value for value in values if values.count(value) > 1}:
+            raise UsageError(f"two inputs have the {what} {value!r}; change one of them")
+    return inputs
+
+
+def _each(texts: Texts) -> list[str]:
+    return [texts] if isinstance(texts, str) else list(texts)
+
+
+def _parse(text: str, kind: str) -> Input:
+    name, _, terminal = text.rpartition("=")
+    return Input.model_validate({"terminal": terminal.strip(), "name": name.strip(), "kind": kind})
+
+
+def _default(rig: Rig) -> list[Input]:
+    if rig.sensor.kind in _PAIRS:
+        return [_parse(text, _PAIRS[rig.sensor.kind]) for text in ("x=ai0", "y=ai1")]
+    return [Input(terminal="ai0")]
+
+
+def _named(wire: Input, alone: bool) -> Input:
+    """The default names are those that ``simulate`` gives, so that one model reads both."""
+    usual = {"tachometer": "keyphasor", "accelerometer": "bearing" if alone else ""}
+    name = wire.name or wire.axis or usual.get(wire.kind) or wire.terminal.rpartition("/")[2]
+    if "," in name:
+        raise UsageError(f"{name!r} has a comma; give one input at a time, each with a plain name")
+    return wire.but(
+        name=name, axis=wire.axis or (name.lower() if name.lower() in ("x", "y") else "")
+    )
+
+
+def _millivolts(text: str, kind: str) -> float:
+    """For each g or µm, from ``100``, ``100mV/g``, ``10.2 mV/(m/s2)`` or ``200mV/mil``."""
+    stored = Channel(kind, SENSORS[kind][0])
+    volts, unit = parse_sensitivity(str(text), stored.unit)
+    stated = Channel(kind, unit)
+    if stated.quantity != stored.quantity:
+        raise UsageError(f"--sensitivity {text} does not suit a {kind}; give mV/{stored.unit}")
+    return positive(1e3 * volts * stored.si_factor / stated.si_factor, "--sensitivity")

@@ -1,0 +1,126 @@
+"""What the lines above a table say: names, units, sampling rate and speed."""
+
+import re
+from dataclasses import dataclass
+
+from rotorkit.ingest.readers.cells import SECONDS, is_unit, number, split_heading
+from rotorkit.ingest.readers.dialect import Structure
+from rotorkit.ingest.readers.timing import rate_from_step
+
+_VALUE = r"""\s*(?:[(\[](?P<before>\w+(?:/s)?)[)\]])?[\s:=,;|"']+
+    (?P<value>\d+(?:[.,]\d+)*(?:e[-+]?\d+)?)[ ]*(?P<after>[a-zµμ]+(?:/s)?)?"""
+_RATE = r"sampl(?:e|ing)[\s_]*(?:rate|freq\w*)|abtastrate|^\W*(?:fs|rate)(?:_hz)?"
+_STEP = r"sampl(?:e|ing)[\s_]*(?:interval|period)|x[\s_]axis[\s_]step|delta[\s_][xt]|^\W*dt"
+_LIMIT = r"frequency[\s,;]*limit"
+_SPEED = r"^\W*(?:(?:shaft|rotor|motor)?[\s_]*(?:speed|rpm))"
+_COUNT = r"block\ssize|record\slength|total[\s,;]*data[\s,;]*rows"
+_HERTZ = dict.fromkeys(("", "hz", "s/s", "sa/s", "sps", "samples/s"), 1.0)
+_HERTZ |= {"khz": 1e3, "ks/s": 1e3, "ksa/s": 1e3, "ksps": 1e3, "mhz": 1e6, "msa/s": 1e6}
+_LINES_PER_LIMIT = 2.56  # an analyser samples this much faster than its frequency limit
+
+
+@dataclass(frozen=True)
+class Header:
+    """``names`` and ``units`` have one entry for each field of a row."""
+
+    names: list[str]
+    units: list[str]
+    rate_hz: float | None
+    rpm: float | None
+    samples: float | None
+
+
+def read_header(lines: list[str], structure: Structure) -> Header:
+    """Interpret the lines before the data, and any settings that sit beside its first rows."""
+    above = [line for line in lines[: structure.first] if line.strip(' \t,;|"-=')]
+    beside = lines[structure.first : structure.first + 30] if structure.columns[0] else []
+    text = "\n".join([*above, *beside])
+    names, units = _headings(above, structure)
+    if not any(units) and (
+        stated := re.search(r"(?im)^\W*(?:y.axis |vertical )?units?\b(.*)", text)
+    ):
+        unit = stated[1].split(structure.dialect.delimiter * 2)[0].strip(' \t:=,;"()[]')
+        units = [unit if is_unit(unit) and unit not in SECONDS else ""] * structure.width
+    rpm, speed_unit = _setting(_SPEED, text)
+    in_rpm = speed_unit == "rpm" or (not speed_unit and re.search(r"(?im)^\W*rpm", text))
+    return Header(
+        names,
+        units,
+        _rate(text, above, structure),
+        rpm if in_rpm else None,
+        _setting(_COUNT, text)[0],
+    )
+
+
+def _setting(key: str, text: str) -> tuple[float | None, str]:
+    """The number after ``key`` on its line, with its unit."""
+    for line in text.split("\n"):
+        if found := re.search(f"(?:{key}){_VALUE}", line, re.IGNORECASE | re.VERBOSE):
+            unit = (found["before"] or found["after"] or "").lower()
+            marks = found["value"]
+            # 25,600 Hz is no rate of 25.6 Hz, but 25.600 kHz is one of 25.6 kHz.
+            grouped = re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", marks) and _HERTZ.get(unit) == 1
+            value = float(re.sub("[.,]", "", marks)) if grouped else number(marks)
+            return (value if value is not None else number(marks, ",")) or None, unit
+    return None, ""
+
+
+def _rate(text: str, above: list[str], structure: Structure) -> float | None:
+    rate, unit = _setting(_RATE, text)
+    if rate and unit in _HERTZ:
+        return rate * _HERTZ[unit]
+    step, unit = _setting(_STEP, text)
+    if step and (unit or "s") in SECONDS:
+        return rate_from_step(step, SECONDS[unit or "s"])
+    if limit := _setting(_LIMIT, text)[0]:
+        return _LINES_PER_LIMIT * limit
+    rows = [[cell.strip() for cell in row] for row in structure.dialect.rows(above[-2:])]
+    if len(rows) == 2 and (step_cell := dict(zip(*rows, strict=False)).get("Increment")):
+        step = structure.dialect.number(step_cell)
+        return rate_from_step(step) if step else None
+    return None
+
+
+def _headings(above: list[str], structure: Structure) -> tuple[list[str], list[str]]:
+    """Names and units from the last two lines above the data, if they span the columns."""
+    names, units = [""] * structure.width, [""] * structure.width
+    if any(re.match(r"(?i)\W*frequency[\s,;]*limit", line) for line in above):
+        return names, units  # this header's words are themselves split into cells
+    rows = [row for line in above[-2:] if (row := _heading_cells(line, structure))]
+    if not rows or not _heading_cells(above[-1], structure):
+        return names, units
+    last = [cell.strip("()[]") for cell in rows[-1]]
+    known = [is_unit(last[i]) for i in structure.columns]
+    if any(known) and (len(rows) > 1 or all(known)) and 2 * sum(known) >= sum(map(bool, last)):
+        units = [cell if is_unit(cell) else "" for cell in last]
+        rows = rows[:-1] or [names]
+    heads, own = zip(*map(split_heading, rows[-1]), strict=True)
+    unnamed = [
+        number(name) is not None or cell.startswith("Y:(")
+        for name, cell in zip(heads, rows[-1], strict=True)
+    ]
+    return (
+        ["" if blank else name for name, blank in zip(heads, unnamed, strict=True)],
+        [unit or other for unit, other in zip(units, own, strict=True)],
+    )
+
+
+def _heading_cells(line: str, structure: Structure) -> list[str] | None:
+    """One cell for each field, or None if ``line`` is a title or a setting."""
+    spaced, columns = structure.dialect.delimiter == " ", structure.columns
+    line = re.sub(r"^[#%] *(?=[^\t,;|])", "", line)
+    if spaced and not line.lstrip().startswith(("(", "[")):
+        line = re.sub(r" +(?=[(\[])", "", line)  # keep "Time (s)" in one cell
+    cells = [cell.strip() for cell in next(structure.dialect.rows([line]))]
+    if len(cells) == structure.width - 1 and columns[0] == 0 and '"' in line:
+        cells = ["", *cells]  # R leaves its row numbers without a heading
+    if len(cells) <= columns[-1] or (spaced and len(cells) > structure.width):
+        return None
+    title = not cells[columns[-1]] and sum(bool(cells[i]) for i in columns) < 2
+    setting = (
+        cells[0].endswith((":", "="))
+        or any(re.fullmatch(r"[-+]?\d+[.,]\d+", cells[i]) for i in columns)
+        or any(_setting(key, line)[0] for key in (_RATE, _STEP, _SPEED, _COUNT))
+        or (structure.width == 1 and re.search(r"(?<!^Y)[:=] ?\S", line))
+    )
+    return None if title or setting else (cells + [""] * structure.width)[: structure.width]

@@ -1,0 +1,49 @@
+"""NI TDMS, through npTDMS, with the scaling that DAQmx stored applied."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from nptdms import TdmsFile
+
+from rotorkit.ingest.readers.cells import number, split_heading
+from rotorkit.ingest.readers.reading import A_SPECTRUM, Hints, Series, Take, Unreadable
+from rotorkit.ingest.readers.timing import rate_from_step
+
+
+def read(path: Path, hints: Hints) -> list[Take]:
+    with path.open("rb") as stream:  # given a name, npTDMS would trust an index file beside it
+        file = TdmsFile.read(stream)
+    if file.file_status.incomplete_final_segment and file.file_status.channel_statuses:
+        statuses = file.file_status.channel_statuses.values()
+        if any(status.read_length < status.expected_length for status in statuses):
+            raise Unreadable("is truncated in its last segment; copy it again")
+    found = {g.name: [c for c in g.channels() if _holds_signal(c)] for g in file.groups()}
+    groups = {name: [*map(_series, channels)] for name, channels in found.items() if channels}
+    empty = [c.name for group in file.groups() for c in group.channels() if not len(c)]
+    notes = [f"left out as empty: {', '.join(empty)}"] if empty else []
+    if not groups and any(_is_spectrum(c) for g in file.groups() for c in g.channels()):
+        raise Unreadable(A_SPECTRUM)
+    rpm = number(str(file.properties.get("NI_CM_Speed", 0))) or None
+    if len(groups) > 1 and len({tuple(s.name for s in group) for group in groups.values()}) == 1:
+        return [Take(group, "TDMS", name, rpm, notes=notes) for name, group in groups.items()]
+    return [Take([s for group in groups.values() for s in group], "TDMS", rpm=rpm, notes=notes)]
+
+
+def _is_spectrum(channel: Any) -> bool:
+    properties = channel.properties
+    return properties.get("wf_xunit_string") == "Hz" or properties.get("wf_xname") == "Frequency"
+
+
+def _holds_signal(channel: Any) -> bool:
+    return len(channel) > 0 and channel.dtype.kind in "fiuM" and not _is_spectrum(channel)
+
+
+def _series(channel: Any) -> Series:
+    values, properties = channel[:], channel.properties
+    if values.dtype.kind == "M":
+        return Series((values - values[0]) / np.timedelta64(1, "s"), channel.name, "s")
+    name, unit = split_heading(channel.name)
+    step = float(properties.get("wf_increment", 1))  # 1 is what LabVIEW writes when it has none
+    rate_hz = None if step == 1 else rate_from_step(step)
+    return Series(values, name, str(properties.get("unit_string") or unit).strip(), rate_hz)

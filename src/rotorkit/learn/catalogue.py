@@ -1,0 +1,76 @@
+"""Every model, learner and adaptation method. A new one is one module and one line here."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import cast
+
+from rotorkit.data.model import Fitted
+from rotorkit.errors import RotorkitError, choose
+from rotorkit.learn.interface import Learner, Method, Scores, Unlabelled
+
+
+@dataclass(frozen=True)
+class ModelKind:
+    """``learner`` trains it, on the rows named by ``input``. ``method`` adapts it by default."""
+
+    learner: str
+    input: str  # signature, classic, waveform or scalogram
+    method: str
+
+
+@dataclass(frozen=True)
+class MethodKind:
+    """``module`` adapts models trained by ``learners``, given the source rows if it needs them."""
+
+    module: str
+    learners: tuple[str, ...]
+    needs_source: bool = True
+
+
+#: The module behind each ``Fitted.learner``. Files name the key, so modules can move.
+LEARNERS = {
+    "linear": "learn.prototype.model",
+    "classical": "learn.classical",
+    "projection": "learn.projection",
+    "easytl": "learn.easytl",
+    "cnn1d": "nets.cnn1d",
+    "cnn2d": "nets.cnn2d",
+}
+
+_CLASSICAL = ("lr", "knn", "cart", "svm", "cubic-svm", "rf", "ann", "nb")
+MODELS = {
+    "linear": ModelKind("linear", "signature", "align"),
+    "cnn1d": ModelKind("cnn1d", "waveform", "adda"),
+    "go-cnn1d": ModelKind("cnn1d", "waveform", "adda"),
+    "cnn2d": ModelKind("cnn2d", "scalogram", "adda"),
+    **dict.fromkeys(_CLASSICAL, ModelKind("classical", "classic", "jda")),
+}
+
+NETWORKS, _ON_FEATURES = ("cnn1d", "cnn2d"), ("linear", "classical")
+METHODS = {
+    "align": MethodKind("learn.prototype.align", ("linear",), needs_source=False),
+    "adda": MethodKind("nets.adda", NETWORKS),
+    "dann": MethodKind("nets.dann", NETWORKS),
+    "deepcoral": MethodKind("nets.deepcoral", NETWORKS),
+    "mmd": MethodKind("nets.mmd", NETWORKS),
+    "jda": MethodKind("learn.jda", _ON_FEATURES),
+    "bda": MethodKind("learn.bda", _ON_FEATURES),
+    "easytl": MethodKind("learn.easytl", _ON_FEATURES),
+}
+
+
+def learner(name: str) -> Learner:
+    """The module that fits and scores for ``name``."""
+    if name not in LEARNERS:
+        raise RotorkitError(f"the model's learner {name!r} is not known here; upgrade rotorkit")
+    return cast(Learner, import_module(f"rotorkit.{LEARNERS[name]}"))
+
+
+def method(name: str) -> Method:
+    """The module that adapts by ``name``."""
+    return cast(Method, import_module(f"rotorkit.{choose(METHODS, name, 'method').module}"))
+
+
+def score(fitted: Fitted, inputs: Unlabelled) -> Scores:
+    """Score ``inputs`` with the learner that ``fitted`` names."""
+    return learner(fitted.learner).score(fitted, inputs)
