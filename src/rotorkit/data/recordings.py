@@ -8,30 +8,17 @@ from typing import Any, ClassVar, ParamSpec
 
 import numpy as np
 
-from rotorkit.data.channels import Channel, Channels, match
+from rotorkit.data.channels import Channels, match
 from rotorkit.data.history import Stored
 from rotorkit.data.lineage import content_hash
 from rotorkit.data.model import Recipe
+from rotorkit.data.quality import keep_flags
 from rotorkit.data.table import Table
 from rotorkit.errors import RotorkitError
 
 P = ParamSpec("P")
 
 _BATCH_VALUES = 8_000_000
-
-#: Flags in the comma-separated ``quality`` column that rule out a verdict.
-UNUSABLE = ("nan", "dead", "clipped", "stopped")
-
-
-def flagged(meta: Table, *flags: str) -> np.ndarray:
-    """For each row, whether it has one of these quality flags, as ``flag`` or ``flag:channel``."""
-    cells = meta["quality"].tolist()
-    found = {c: any(f.partition(":")[0] in flags for f in c.split(",")) for c in set(cells)}
-    return np.array([found[cell] for cell in cells], bool)
-
-
-def unusable(meta: Table) -> np.ndarray:
-    return flagged(meta, *UNUSABLE)
 
 
 def nominal_rpm(meta: Table) -> np.ndarray:
@@ -121,14 +108,6 @@ class Recordings(Stored):
             meta=keep_flags(self.meta, [self.channels[i] for i in order]),
             read=lambda row, a, b: self.read(row, a, b)[picked] * gains,
         )
-
-
-def keep_flags(meta: Table, channels: Iterable[Channel]) -> Table:
-    """``meta`` without the quality flags of channels that are not among ``channels``."""
-    kept = {"", *(channel.name for channel in channels)}
-    cells = meta["quality"].tolist()
-    new = {c: ",".join(f for f in c.split(",") if f.partition(":")[2] in kept) for c in set(cells)}
-    return meta.assign(quality=np.array([new[cell] for cell in cells], object))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -8,7 +8,8 @@ import numpy as np
 from rotorkit.data.channels import Channels, match
 from rotorkit.data.history import Stored
 from rotorkit.data.model import Recipe
-from rotorkit.data.recordings import Recordings, keep_flags
+from rotorkit.data.quality import keep_flags
+from rotorkit.data.recordings import Recordings
 from rotorkit.data.rows import Rows, map_rows, take_rows
 from rotorkit.data.table import Table
 from rotorkit.errors import RotorkitError

@@ -5,26 +5,13 @@ from typing import Any
 import numpy as np
 
 from rotorkit.data.channels import VIBRATION, Channels, tachometer
+from rotorkit.data.quality import Flag, Quality
 from rotorkit.data.recordings import Recording, recording_meta
 from rotorkit.dsp.quality import channel_fault, copies
 from rotorkit.dsp.speed import estimate_speed, refine_speed
 from rotorkit.dsp.tachometer import tachometer_speed
 from rotorkit.errors import RotorkitError
 
-#: What each quality flag means.
-FLAGS = {
-    "nan": "has samples that are missing or not finite",
-    "dead": "is flat, or stuck for a long stretch",
-    "clipped": "is clipped",
-    "copy": "repeats another channel",
-    "gap": "was cut at a gap in time",
-    "duplicate": "has the same content as an earlier recording",
-    "incomplete": "ended early: an overflow, a lost device or an interruption",
-    "stopped": "shows no rotation, in the tachometer or the vibration",
-    "no_pulses": "has no regular pulses, so the speed is not taken from it",
-    "speed_mismatch": "turns over 10% from its stated speed; check --rpm and --pulses-per-rev",
-    "unsteady": "changes speed by over 2%; cut it with `segment --revs`",
-}
 _AGREEMENT = 2.0  # standard errors within which an estimate confirms the stated speed
 _MISMATCH = 0.1
 _UNSTEADY = 0.02
@@ -53,11 +40,11 @@ def intake(
     nominal = np.nan if rpm is None else float(rpm)
     rows = [i for i, channel in enumerate(channels) if channel.role == VIBRATION]
     faults = {i: channel_fault(signal[i]) for i in rows}
-    flags = [flag for flag in given.pop("quality", "").split(",") if flag]
-    flags += [f"{fault}:{channels[i].name}" for i, fault in faults.items() if fault]
+    flags = list(Quality.parse(given.pop("quality", "")))
+    flags += [Flag(fault, channels[i].name) for i, fault in faults.items() if fault]
     sound = [i for i in rows if faults[i] in ("", "clipped")]
     vibration = signal if len(sound) == len(channels) else signal[sound]
-    flags += [f"copy:{channels[sound[i]].name}" for i in copies(vibration)]
+    flags += [Flag("copy", channels[sound[i]].name) for i in copies(vibration)]
 
     speed: dict[str, Any] = {}
     tach = tachometer(channels)
@@ -65,18 +52,18 @@ def intake(
         given["pulses_per_rev"] = float(pulses_per_rev)
         speed = _from_tachometer(signal[tach], rate_hz, pulses_per_rev)
         if speed and abs(speed["rpm"] / nominal - 1) > _MISMATCH:
-            flags.append("speed_mismatch")
+            flags.append(Flag("speed_mismatch"))
         if speed and speed["rpm_spread"] > _UNSTEADY * speed["rpm"]:
-            flags.append("unsteady")
+            flags.append(Flag("unsteady"))
     if not speed:
         wanted = sound and (refine or rpm_range or tach is not None)
         speed = _from_vibration(vibration, rate_hz, nominal, rpm_range) if wanted else {}
         if tach is not None:
-            flags.append(f"no_pulses:{channels[tach].name}")
-            flags += [] if speed or np.isnan(nominal) else ["stopped"]
+            flags.append(Flag("no_pulses", channels[tach].name))
+            flags += [] if speed or np.isnan(nominal) else [Flag("stopped")]
             speed = speed if refine or rpm_range else {}
     stated = {"rpm": nominal, "rpm_nominal": nominal, "rpm_spread": np.nan}
-    meta = recording_meta(signal, rate_hz, **(given | stated | speed), quality=",".join(flags))
+    meta = recording_meta(signal, rate_hz, **(given | stated | speed), quality=str(Quality(flags)))
     return Recording(signal, meta)
 
 
@@ -103,21 +90,15 @@ def _from_vibration(
     return spread | {"rpm": round(found.rpm, 2), "rpm_source": "vibration"}
 
 
-def describe_flag(flag: str) -> str:
-    """A quality flag, ``flag`` or ``flag:channel``, in words."""
-    name, _, channel = flag.partition(":")
-    return f"{f'channel {channel}' if channel else 'it'} {FLAGS.get(name, f'is {name}')}"
-
-
 def remarks(recording: Recording, channels: Channels) -> dict[str, str]:
     """What to tell the user about a new recording, by topic so that repeats can be counted."""
     meta, said = recording.meta, {}
-    for flag in filter(None, meta["quality"].split(",")):
-        said[flag] = describe_flag(flag)
-        if flag.startswith("nan:"):
-            row = [channel.name for channel in channels].index(flag[4:])
+    for flag in Quality.parse(meta["quality"]):
+        said[str(flag)] = flag.meaning
+        if flag.kind == "nan":
+            row = [channel.name for channel in channels].index(flag.channel)
             first = meta["start"] + int(np.argmin(np.isfinite(recording.signal[row])))
-            said[flag] += f", first at sample {first + 1}"
+            said[str(flag)] += f", first at sample {first + 1}"
     change = meta["rpm"] / meta["rpm_nominal"] - 1
     if abs(change) >= _WORTH_SAYING:
         said["speed"] = (

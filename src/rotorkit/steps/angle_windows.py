@@ -3,7 +3,8 @@
 import numpy as np
 
 from rotorkit.data.channels import tachometer
-from rotorkit.data.recordings import Recordings, flagged
+from rotorkit.data.quality import change_flags, flagged
+from rotorkit.data.recordings import Recordings
 from rotorkit.data.rows import LazyRows
 from rotorkit.data.table import Table
 from rotorkit.dsp.angle import resample_by_angle
@@ -78,7 +79,6 @@ def cut_by_angle(
     rate_hz = samples_per_rev * rpm / 60
     bandwidth_hz = np.minimum(meta["bandwidth_hz"], rate_hz / 2)
     meta = meta.assign(rpm=rpm, rate_hz=rate_hz, samples=length, bandwidth_hz=bandwidth_hz)
-    flags = (cell.split(",") for cell in meta["quality"])
-    meta = meta.assign(quality=[",".join(f for f in own if f != "unsteady") for own in flags])
+    meta = change_flags(meta, lambda flags: flags.without("unsteady"))
     shape = (len(row), len(recordings.channels), length)
     return LazyRows(shape, np.float32, lambda at: np.array([*map(window, at)], np.float32)), meta

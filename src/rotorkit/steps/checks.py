@@ -3,7 +3,7 @@
 import numpy as np
 
 from rotorkit.data.channels import Channels, standard
-from rotorkit.data.recordings import flagged
+from rotorkit.data.quality import flagged
 from rotorkit.data.samples import AnyRows
 from rotorkit.data.table import Table
 from rotorkit.errors import RotorkitError

@@ -12,12 +12,12 @@ from numpy.typing import ArrayLike
 
 from rotorkit.data.channels import Channels
 from rotorkit.data.history import logged
+from rotorkit.data.quality import Flag, Quality
 from rotorkit.data.recordings import Recording, Recordings, RecordingStream, collected
 from rotorkit.errors import RotorkitError, UsageError, choose
 from rotorkit.feedback import note
 from rotorkit.ingest.channels import conform
 from rotorkit.ingest.files import Imported, import_file, import_readings
-from rotorkit.ingest.intake import describe_flag
 from rotorkit.ingest.patterns import Pattern
 from rotorkit.ingest.public_sets import LAYOUTS
 from rotorkit.ingest.readers import READERS
@@ -188,8 +188,9 @@ def _recordings(
         for item in recordings:
             meta = item.meta
             if (key := (meta["recording"], meta["start"])) in seen:
-                meta["quality"] = f"{meta['quality']},duplicate".lstrip(",")
-                said["duplicate"] = f"{describe_flag('duplicate')}, {seen[key]}"
+                flag = Flag("duplicate")
+                meta["quality"] = str(Quality.parse(meta["quality"]) | [flag])
+                said["duplicate"] = f"{flag.meaning}, {seen[key]}"
             seen.setdefault(key, one.source)
             yield item
         for topic, text in said.items():

@@ -8,10 +8,10 @@ import numpy as np
 
 from rotorkit.data.history import plain
 from rotorkit.data.model import Document, Model, Recipe
-from rotorkit.data.recordings import Recordings, nominal_rpm, unusable
+from rotorkit.data.quality import Quality, unusable
+from rotorkit.data.recordings import Recordings, nominal_rpm
 from rotorkit.data.samples import Samples
 from rotorkit.data.table import Table, cell_text
-from rotorkit.ingest.intake import describe_flag
 
 _SAME_SPEED = 0.015  # measured speeds within this share of a column's first are listed in it
 _MOST_SPEEDS = 10
@@ -126,12 +126,12 @@ def _quality(rows: Recordings | Samples) -> list[dict[str, Any]]:
     meta, found = rows.meta, {}
     names = [channel.name for channel in rows.channels]
     for row in np.flatnonzero(meta["quality"] != "").tolist():
-        for flag in meta["quality"][row].split(","):
+        for flag in Quality.parse(meta["quality"][row]):
             if (key := (meta["source"][row], flag)) in found:
                 continue
-            found[key] = {"source": key[0], "flag": flag, "meaning": describe_flag(flag)}
-            if isinstance(rows, Recordings) and flag.startswith("nan:") and flag[4:] in names:
-                bad = np.flatnonzero(~np.isfinite(rows.signal(row)[names.index(flag[4:])]))
+            found[key] = {"source": key[0], "flag": str(flag), "meaning": flag.meaning}
+            if isinstance(rows, Recordings) and flag.kind == "nan" and flag.channel in names:
+                bad = np.flatnonzero(~np.isfinite(rows.signal(row)[names.index(flag.channel)]))
                 if len(bad):
                     first = meta["start"][row] + bad[0] + 1
                     found[key]["meaning"] += f" ({len(bad)}, first at sample {first})"

@@ -9,13 +9,13 @@ import numpy as np
 from rotorkit.data import lineage
 from rotorkit.data.history import Stored, logged, plain
 from rotorkit.data.model import Document, Model
-from rotorkit.data.recordings import UNUSABLE, Recordings, unusable
+from rotorkit.data.quality import UNUSABLE, Quality, unusable
+from rotorkit.data.recordings import Recordings
 from rotorkit.data.samples import AnyRows, Samples
 from rotorkit.data.table import members
 from rotorkit.dsp.integration import QUANTITIES
 from rotorkit.dsp.velocity import velocity_band_hz, velocity_mean_square
 from rotorkit.feedback import note
-from rotorkit.ingest.intake import describe_flag
 from rotorkit.learn import catalogue
 from rotorkit.steps import inputs, screening
 from rotorkit.steps.checks import SWEEPING, sweeping
@@ -78,7 +78,7 @@ def _takes_orders_in_time(model: Model) -> bool:
 
 def _blank(meta: dict[str, Any]) -> dict[str, Any]:
     """The verdict on a recording that cannot be judged."""
-    flags = [flag for flag in meta["quality"].split(",") if flag.partition(":")[0] in UNUSABLE]
+    flags = Quality.parse(meta["quality"]).only(*UNUSABLE)
     return {
         "source": meta["source"],
         "prediction": inputs.UNKNOWN_LABEL,
@@ -86,7 +86,7 @@ def _blank(meta: dict[str, Any]) -> dict[str, Any]:
         "probability": None,
         "rpm": meta["rpm"],
         "label": meta["label"] or None,
-        "reason": "; ".join(map(describe_flag, flags)) or "shorter than one window",
+        "reason": flags.meaning or "shorter than one window",
         "evidence": [],
         "novelty": None,
         "velocity_rms_mm_s": None,

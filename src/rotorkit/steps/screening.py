@@ -6,7 +6,8 @@ import numpy as np
 
 from rotorkit.data.channels import TACHOMETER, Channels, match
 from rotorkit.data.model import Model
-from rotorkit.data.recordings import Recordings, flagged, keep_flags, unusable
+from rotorkit.data.quality import flagged, keep_flags, unusable
+from rotorkit.data.recordings import Recordings
 from rotorkit.data.samples import AnyRows
 from rotorkit.feedback import note
 from rotorkit.steps import true_speeds

@@ -8,6 +8,7 @@ import numpy as np
 
 from rotorkit.data.conditions import column, matches, parse, to_number
 from rotorkit.data.history import logged
+from rotorkit.data.quality import change_flags
 from rotorkit.data.rows import concat_rows
 from rotorkit.data.samples import SameRows, Samples
 from rotorkit.data.table import Table, cell_text, members
@@ -86,13 +87,8 @@ def _renamed(rows: SameRows, rename: Mapping[str, str]) -> SameRows:
     channels = tuple(replace(c, name=rename.get(c.name, c.name)) for c in rows.channels)
     if len({c.name for c in channels} - {""}) < len(channels):
         raise UsageError("after --rename, every channel needs a name of its own")
-
-    def flag(text: str) -> str:
-        kind, colon, channel = text.partition(":")
-        return kind + colon + rename.get(channel, channel)
-
-    quality = [",".join(map(flag, cell.split(","))) for cell in rows.meta["quality"]]
-    return replace(rows, channels=channels, meta=rows.meta.assign(quality=quality))
+    meta = change_flags(rows.meta, lambda flags: flags.renamed(rename))
+    return replace(rows, channels=channels, meta=meta)
 
 
 def _join(parts: list[Any]) -> Any:

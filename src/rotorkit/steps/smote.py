@@ -8,6 +8,7 @@ import numpy as np
 from rotorkit.data import lineage
 from rotorkit.data.channels import TACHOMETER
 from rotorkit.data.history import logged
+from rotorkit.data.quality import Quality
 from rotorkit.data.recordings import Recordings, nominal_rpm
 from rotorkit.data.rows import LazyRows, Rows, blocks, concat_rows, row_bytes, take_rows
 from rotorkit.data.samples import AnyRows, Samples
@@ -142,13 +143,11 @@ def _new_meta(meta: Table, mixtures: Mixtures) -> Table:
     pairs = zip(mixtures.first.tolist(), mixtures.second.tolist(), strict=True)
     mixed_before = meta["synthetic"] == "smote"
     parents = [lineage.parents_cell(meta, [a, b] if mixed_before[a] else [b]) for a, b in pairs]
-    flags = (
-        f"{a},{b}".split(",") for a, b in zip(first["quality"], second["quality"], strict=True)
-    )
+    cells = zip(first["quality"], second["quality"], strict=True)
     return first.assign(
         synthetic="smote",
         parents=np.array(parents, object),
-        quality=np.array([",".join(filter(None, dict.fromkeys(f))) for f in flags], object),
+        quality=np.array([str(Quality.parse(a) | Quality.parse(b)) for a, b in cells], object),
         simulated=first["simulated"] | second["simulated"],
     )
 

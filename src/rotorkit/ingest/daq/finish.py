@@ -10,6 +10,7 @@ import numpy as np
 
 from rotorkit.data.channels import VIBRATION, Channel, Channels
 from rotorkit.data.lineage import content_hash
+from rotorkit.data.quality import Flag, Quality
 from rotorkit.data.recordings import Recording, Recordings, RecordingStream
 from rotorkit.dsp.orders import hann
 from rotorkit.errors import RotorkitError
@@ -105,20 +106,20 @@ def _checked(take: RawTake, channels: Channels, source: str) -> Recording:
         digests = [list(bytes.fromhex(piece["recording"])) for piece in metas]
         meta["recording"] = content_hash(np.ravel(digests))
         meta["rpm"] = float(np.mean([piece["rpm"] for piece in metas]))
-    flags = [flag for piece in metas for flag in piece["quality"].split(",")]
+    flags = [flag for piece in metas for flag in Quality.parse(piece["quality"])]
     for name in header["overloaded"]:
-        flags.append(f"clipped:{name}")
-        said[flags[-1]] = f"channel {name} overloaded the device"
+        flags.append(Flag("clipped", name))
+        said[str(flags[-1])] = f"channel {name} overloaded the device"
     if length < header["samples"]:
-        flags.append("incomplete")
+        flags.append(Flag("incomplete"))
         rate_hz = header["rate_hz"]
         said["short"] = f"incomplete, {length / rate_hz:.4g} s of {header['samples'] / rate_hz:.4g}"
     if not turning:
         said["speed"] = "no shaft speed could be measured; is the machine running?"
         if np.isnan(meta["rpm"]):
             said["speed"] = "its speed is unknown; give --rpm or --tach"
-        flags += ["stopped"] * header["require_rotation"]
+        flags += [Flag("stopped")] * header["require_rotation"]
     speed = [] if "speed" in said else [f"{meta['rpm']:.1f} rpm"]
     parts = [levels(piece.signal, channels), *speed, *said.values()]
     note(f"take {take.path.stem}: {'; '.join(parts)}")
-    return Recording(take, meta | {"quality": ",".join(dict.fromkeys(filter(None, flags)))})
+    return Recording(take, meta | {"quality": str(Quality(flags))})
