@@ -4,8 +4,6 @@ import inspect
 import sys
 from pathlib import Path
 
-import typer.main
-
 from rotorkit.cli.main import STAGES, build
 
 INTRODUCTION = """\
@@ -32,7 +30,7 @@ def option_row(option) -> str:
 
 
 def reference() -> str:
-    commands = typer.main.get_command(build()).commands
+    commands = build().commands
     lines = [INTRODUCTION]
     for stage, names in STAGES.items():
         lines.append(f"## {stage}\n")

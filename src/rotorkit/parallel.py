@@ -9,6 +9,8 @@ from functools import cache
 from threading import RLock, current_thread
 from typing import Any, TypeVar
 
+from threadpoolctl import ThreadpoolController
+
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -27,17 +29,12 @@ def cores() -> int:
 
 @cache
 def _blas() -> Any:
-    from threadpoolctl import ThreadpoolController
-
     return ThreadpoolController().select(user_api="blas")
 
 
 @contextmanager
 def _one_blas_thread() -> Iterator[None]:
     """BLAS threads spin while they wait, and so take the cores from ours."""
-    if os.environ.get("OPENBLAS_NUM_THREADS") == "1":  # as in the command line
-        yield
-        return
     with _limits_lock:
         _limits.append(_blas().limit(limits=1))
     try:

@@ -7,12 +7,13 @@ import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from pkgutil import iter_modules
 
 import pytest
 
 resource = pytest.importorskip("resource", reason="needs POSIX signals and limits")
 
-import rotorkit  # noqa: E402
+import rotorkit.steps  # noqa: E402
 from rotorkit.cli.main import main  # noqa: E402
 
 _CONTEXT = multiprocessing.get_context("forkserver")
@@ -20,7 +21,7 @@ _CONTEXT.set_forkserver_preload(
     [
         *("pytest", "filelock", "pydantic.types", "optuna", "scipy.optimize", "scipy.cluster"),
         *("torch._dynamo", "matplotlib.figure", "rotorkit.cli.main", "rotorkit.nets.cnn1d"),
-        *(f"rotorkit.{module}" for module in rotorkit._MODULES.values()),
+        *(f"rotorkit.steps.{module.name}" for module in iter_modules(rotorkit.steps.__path__)),
     ]
 )
 _FIRST_BYTES = 64

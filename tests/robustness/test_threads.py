@@ -8,7 +8,6 @@ def test_blas_has_one_thread_while_any_map_runs_and_is_restored_after(monkeypatc
     def threads(_=None):
         return {library["num_threads"] for library in parallel._blas().info()}
 
-    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
     monkeypatch.setattr(parallel, "cores", lambda: 2)
     with threadpool_limits(2, "blas"):
         before = threads()

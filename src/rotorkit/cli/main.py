@@ -1,10 +1,11 @@
 """The ``rotorkit`` program: the table of commands, and the one error handler."""
 
 import logging
+import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Sequence
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -14,21 +15,37 @@ from rotorkit.errors import RotorkitError, UsageError
 from rotorkit.feedback import logger
 from rotorkit.version import __version__
 
-#: Commands by stage. Each is the function ``command`` of the module with its name.
+#: Commands by stage, each with its line in ``--help``. A command is the function ``command`` of
+#: the module with its name, which loads only when that command is chosen.
 STAGES = {
-    "Get recordings": ("acquire", "simulate", "import"),
-    "Prepare rows": (
-        "select",
-        "split",
-        "segment",
-        "augment",
-        "features",
-        "scalogram",
-        "embed",
-        "smote",
-    ),
-    "Train and diagnose": ("ga-search", "pretrain", "adapt", "evaluate", "predict"),
-    "Look and publish": ("info", "plot", "report", "export"),
+    "Get recordings": {
+        "acquire": "Record from an NI device, or from the simulated rig.",
+        "simulate": "Simulate recordings of a rotor with faults.",
+        "import": "Read measurement files into recordings.",
+    },
+    "Prepare rows": {
+        "select": "Join files, keep some rows or channels, and change metadata.",
+        "split": "Divide rows into a training file and a test file.",
+        "segment": "Cut recordings into windows of one length.",
+        "augment": "Add noisy copies, or virtual sensors.",
+        "features": "Measure orders, bands, envelope spectra or statistics.",
+        "scalogram": "Turn recordings or windows into wavelet scalograms.",
+        "embed": "Turn rows into the activations of a frozen network.",
+        "smote": "Even out the classes with interpolated rows.",
+    },
+    "Train and diagnose": {
+        "ga-search": "Search for a 1D network with a genetic algorithm.",
+        "pretrain": "Train a model on labelled rows.",
+        "adapt": "Carry a model to a new speed or load, without labels.",
+        "evaluate": "Score a model on labelled rows that it has not seen.",
+        "predict": "Give a verdict on each recording, with its evidence.",
+    },
+    "Look and publish": {
+        "info": "Show what a file holds, its quality and its history.",
+        "plot": "Draw a picture of any file.",
+        "report": "Turn results or verdicts into a table or a page.",
+        "export": "Write any file as CSV, NPZ, MAT or WAV.",
+    },
 }
 COMMANDS = {name: stage for stage, names in STAGES.items() for name in names}
 _MODULES = {"import": "import_", "ga-search": "ga_search"}
@@ -55,26 +72,34 @@ def _program(
     """
 
 
-def build(names: Iterable[str] = COMMANDS) -> typer.Typer:
-    """The program with these commands. Help is Markdown, so brackets in it stay as written."""
+def build(loaded: Container[str] = COMMANDS) -> Any:
+    """The program. Commands other than those ``loaded`` are only listed.
+
+    Help is Markdown, so brackets in it stay as written.
+    """
     app = typer.Typer(
         name="rotorkit",
         no_args_is_help=True,
-        pretty_exceptions_enable=False,
         rich_markup_mode="markdown",
         context_settings={"help_option_names": ["--help", "-h"]},
     )
     app.callback()(_program)
-    for name in names:
-        module = import_module(f"rotorkit.cli.{_MODULES.get(name, name)}")
-        app.command(name, rich_help_panel=COMMANDS[name])(module.command)
-    return app
+    for name, stage in COMMANDS.items():
+        module = f"rotorkit.cli.{_MODULES.get(name, name)}"
+        function = import_module(module).command if name in loaded else lambda: None
+        app.command(name, short_help=STAGES[stage][name], rich_help_panel=stage)(function)
+    return typer.main.get_command(app)
 
 
-def _invoke(app: typer.Typer, arguments: Sequence[str]) -> int:
+def _being_completed() -> list[str]:
+    """The words typed so far, when a shell asks how to go on. Typer's scripts set these."""
+    return (os.environ.get("COMP_WORDS") or os.environ.get("_TYPER_COMPLETE_ARGS", "")).split()
+
+
+def _invoke(program: Any, arguments: Sequence[str]) -> int:
     code = 0
     try:
-        app(list(arguments), prog_name="rotorkit")
+        program(list(arguments), prog_name="rotorkit")
     except SystemExit as done:
         code = int(done.code or 0)
     if code == _INTERRUPTED:
@@ -85,13 +110,15 @@ def _invoke(app: typer.Typer, arguments: Sequence[str]) -> int:
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command line and return its exit code."""
-    chosen = [name for name in arguments[:1] if name in COMMANDS]  # load no other command
-    prefix = " ".join(["rotorkit", *chosen])
+    chosen = [word for word in arguments if word in COMMANDS][:1]
+    formatter = FlagFormatter(f"{' '.join(['rotorkit', *chosen])}: %(message)s")
     handler = logging.StreamHandler(sys.stderr)
-    handler.setFormatter(FlagFormatter(f"{prefix}: %(message)s"))
+    handler.setFormatter(formatter)
     logger.addHandler(handler)
     try:
-        return _invoke(build(chosen or COMMANDS), arguments)
+        program = build(chosen or _being_completed())
+        formatter.options = [option for name in chosen for option in program.commands[name].params]
+        return _invoke(program, arguments)
     except KeyboardInterrupt:
         logger.error("interrupted")
         return _INTERRUPTED

@@ -2,25 +2,34 @@
 
 import logging
 import re
+from collections.abc import Sequence
+from typing import Any
 
 _OPTION = re.compile(r"`([a-z][a-z_]*)=([^`]*)`")
-#: Options whose flag is not their Python name with hyphens.
-_FLAGS = {"rate_hz": "rate"}
 
 
-def _flag(option: re.Match[str]) -> str:
-    name, value = option.groups()
-    flag = "--" + _FLAGS.get(name, name).replace("_", "-")
-    return flag if value in ("", "True") else f"{flag} {value}"
+def with_flags(message: str, options: Sequence[Any] = ()) -> str:
+    """``message`` with `unit=g` as ``--unit g``, and `skip_bad=True` as ``--skip-bad``.
 
+    A name among the running command's ``options`` gets that option's flag. Any other is written
+    with hyphens and without its unit, as ``--rate`` for `rate_hz=`.
+    """
+    flags = {one.name: one.opts[0] for one in options if one.opts[0].startswith("--")}
 
-def with_flags(message: str) -> str:
-    """``message`` with `unit=g` as ``--unit g``, and `skip_bad=True` as ``--skip-bad``."""
-    return _OPTION.sub(_flag, message)
+    def as_flag(found: re.Match[str]) -> str:
+        name, value = found.groups()
+        flag = flags.get(name) or "--" + re.sub("_(hz|s)$", "", name).replace("_", "-")
+        if value == "False":
+            return flag if flag.startswith("--no-") else f"--no-{flag[2:]}"
+        return flag if value in ("", "True") else f"{flag} {value}"
+
+    return _OPTION.sub(as_flag, message)
 
 
 class FlagFormatter(logging.Formatter):
     """Formats notes and errors for the command line."""
 
+    options: Sequence[Any] = ()
+
     def format(self, record: logging.LogRecord) -> str:
-        return with_flags(super().format(record))
+        return with_flags(super().format(record), self.options)

@@ -1,21 +1,19 @@
-"""Arguments that several commands share, and the reading and writing behind them.
-
-``--help`` imports every command's module, so they import NumPy and the steps inside ``command``.
-"""
+"""Arguments that several commands share, and the reading and writing behind them."""
 
 import os
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from rotorkit.errors import RotorkitError, UsageError
-
-if TYPE_CHECKING:
-    from rotorkit.io.writer import Savable
+from rotorkit.ingest.readers import READERS
+from rotorkit.io.atomic import check_writable
+from rotorkit.io.store import ROW_KINDS, has_signature, load
+from rotorkit.io.writer import Savable, save
 
 STDIO = Path("-")
 
@@ -49,8 +47,6 @@ Device = Annotated[str, typer.Option(help="Where a network runs: auto, cpu or cu
 
 def read(path: Path, *kinds: str) -> Any:
     """Load a file, or standard input for ``-``, refusing kinds other than ``kinds``."""
-    from rotorkit.io.store import load
-
     if path != STDIO:
         return load(path, *kinds)
     if sys.stdin.isatty():
@@ -60,8 +56,6 @@ def read(path: Path, *kinds: str) -> Any:
 
 def read_rows(path: Path) -> Any:
     """Load recordings, windows, features or scalograms."""
-    from rotorkit.io.store import ROW_KINDS
-
     return read(path, *ROW_KINDS)
 
 
@@ -71,8 +65,6 @@ def check_output(output: Path | None, inputs: Iterable[Path | None] = ()) -> Non
         if sys.stdout.isatty():
             raise UsageError("the output is binary; name a file with -o, or pipe it onward")
         return
-    from rotorkit.io.atomic import check_writable
-
     check_writable(output)
     if output.exists() and any(_is_same(output, path) for path in inputs if path):
         raise RotorkitError(f"{output}: is also an input; choose another name for the output")
@@ -86,10 +78,8 @@ def _is_same(output: Path, source: Path) -> bool:
     return False
 
 
-def write(item: "Savable", output: Path | None) -> None:
+def write(item: Savable, output: Path | None) -> None:
     """Save to ``output``, or to standard output."""
-    from rotorkit.io.writer import save
-
     if output is None or output == STDIO:
         save(item, sys.stdout.buffer)
     else:
@@ -101,9 +91,6 @@ def spare_measurements(output: Path) -> None:
     """Refuse to replace what cannot be made again: a raw data file, or a take from ``acquire``."""
     if not output.is_file():
         return
-    from rotorkit.ingest.readers import READERS
-    from rotorkit.io.store import has_signature, load
-
     precious = output.suffix.lower() in READERS and not has_signature(output)
     with suppress(RotorkitError):
         precious |= [entry["command"] for entry in load(output).history] == ["acquire"]

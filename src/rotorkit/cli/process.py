@@ -1,6 +1,5 @@
 """What the program sets for its whole process, and a library must leave alone."""
 
-import gc
 import io
 import os
 import signal
@@ -15,7 +14,7 @@ from rotorkit.io.interrupts import STOPS
 
 @contextmanager
 def prepared() -> Iterator[None]:
-    """Set up signals, standard output and threads, and leave quickly and quietly."""
+    """Set up signals, standard output and threads, and leave quietly."""
     for number in STOPS:  # clean up as on Ctrl-C, unless told to ignore it, as by nohup
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _stop)
@@ -33,7 +32,6 @@ def prepared() -> Iterator[None]:
             sys.stdout.flush()
         except OSError:  # reported already, and Python would try again as it exits
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        gc.freeze()  # a last collection over every imported module would only cost time
 
 
 def _stop(*_: object) -> None:
