@@ -110,7 +110,7 @@ def test_any_value_in_a_rig_file_works_or_is_refused(tmp_path_factory, setting, 
     path.write_text("[{}]\n{} = {}".format(*setting, value))
     faults = "crack:1+unbalance:1+angular-misalignment:1+bearing-ball:1"
     with contextlib.suppress(RotorkitError), pytest.MonkeyPatch.context() as patch:
-        patch.setattr("rotorkit.physics.takes.MOST_STEPS", 20_000)
+        patch.setattr("rotorkit.physics.simulation.MOST_STEPS", 20_000)
         recordings = simulate(faults, rig=path, rpm=900, takes=1, seconds=0.1, rate_hz=1000)
         assert np.isfinite(recordings.signal(0)).all()
 

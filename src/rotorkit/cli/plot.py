@@ -21,12 +21,14 @@ def command(
             "sweep. Of predictions: trend. Default: the file's natural picture."
         ),
     ] = None,
-    row: Annotated[
+    rows: Annotated[
         list[int] | None,
-        typer.Option(help="A row to show, from 1. Repeatable. Default: the first of each label."),
+        typer.Option(
+            "--row", help="A row to show, from 1. Repeatable. Default: the first of each label."
+        ),
     ] = None,
-    channel: Annotated[
-        list[str] | None, typer.Option(help="A channel to show, by name. Repeatable.")
+    channels: Annotated[
+        list[str] | None, typer.Option("--channel", help="A channel to show, by name. Repeatable.")
     ] = None,
     start: Annotated[float, typer.Option(help="Seconds to skip in each row.")] = 0.0,
     seconds: Annotated[float | None, typer.Option(help="Seconds to show of each row.")] = None,
@@ -38,7 +40,7 @@ def command(
         typer.Option(metavar="LOW HIGH", help="The band in Hz whose envelope is taken."),
     ] = None,
     log: Annotated[bool, typer.Option("--log", help="Logarithmic amplitudes or losses.")] = False,
-    metric: Metrics = None,
+    metrics: Metrics = None,
     tag: Annotated[
         str | None, typer.Option(help="The swept setting, as named in `evaluate --tag`.")
     ] = None,
@@ -66,14 +68,14 @@ def command(
     plot(
         items,
         kind=kind,
-        rows=row or (),
-        channels=channel or (),
+        rows=rows or (),
+        channels=channels or (),
         start_s=start,
         seconds=seconds,
         up_to=up_to,
         band_hz=band,
         log=log,
-        metrics=metric or (),
+        metrics=metrics or (),
         tag=tag,
         machine=machine,
         source=read_rows(source) if source else None,

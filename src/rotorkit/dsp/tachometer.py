@@ -33,7 +33,7 @@ def find_pulses(tach: np.ndarray) -> Pulses:
     if len(edges) < _FEWEST_PULSES:
         raise RotorkitError(
             f"the tachometer channel holds fewer than {_FEWEST_PULSES} pulses; "
-            "check the pickup, or name another channel with --tach"
+            "check the pickup, or name another channel with `tach=`"
         )
     pulses = _count(edges)
     periods = np.diff(pulses.positions) / np.diff(pulses.numbers)
@@ -43,7 +43,7 @@ def find_pulses(tach: np.ndarray) -> Pulses:
     ):
         raise RotorkitError(
             "the tachometer channel holds no regular pulses; "
-            "check the pickup, or name another channel with --tach"
+            "check the pickup, or name another channel with `tach=`"
         )
     return pulses
 

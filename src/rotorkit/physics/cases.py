@@ -1,4 +1,4 @@
-"""What to simulate: conditions as users write them, and the case behind each take."""
+"""What to simulate: conditions as users write them, and the case behind each recording."""
 
 import hashlib
 import itertools
@@ -35,18 +35,18 @@ def entropy(*parts: object) -> int:
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """One take to be made. ``rpm`` holds the set speed at its start and at its end."""
+    """One recording to be made. ``rpm`` holds the set speed at its start and at its end."""
 
     rig: Rig
     condition: Condition
     rpm: tuple[float, float]
-    take: int = 1
+    mounting: int = 1
     seed: int = 0
 
     @cached_property
     def entropy(self) -> int:
-        """Seed, faults, speed and take number together, so that no two share a mounting."""
-        return entropy(self.seed, label(self.condition), *map(float, self.rpm), self.take)
+        """Seed, faults, speed and mounting number together, so that no two share a mounting."""
+        return entropy(self.seed, label(self.condition), *map(float, self.rpm), self.mounting)
 
     def __str__(self) -> str:
         speeds = " to ".join(f"{rpm:g}" for rpm in dict.fromkeys(self.rpm))

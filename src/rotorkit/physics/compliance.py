@@ -50,7 +50,7 @@ def stiffness_loss_n_per_m(rig: Rig, depth_mm: float) -> tuple[float, float]:
     if depth_mm > DEEPEST * shaft.diameter_mm:
         raise RotorkitError(
             f"a crack of {depth_mm:g} mm is beyond the model, which stops at half of the shaft's "
-            f"{shaft.diameter_mm:g} mm; keep --severity to {DEEPEST * shaft.diameter_mm:g} or less"
+            f"{shaft.diameter_mm:g} mm; keep `severity=` to {DEEPEST * shaft.diameter_mm:g} or less"
         )
     stiffness = rig.stiffness_n_per_m.imag
     scale = (1 - shaft.poisson_ratio**2) / (shaft.youngs_modulus_gpa * 1e9)

@@ -13,7 +13,7 @@ _CRACKS = ("crack", "breathing-crack")
 
 
 def ideal(rig: Rig) -> Rig:
-    """The rig without noise, runout, residual misalignment or any difference between takes."""
+    """The rig without noise, runout, residual misalignment or any difference between mountings."""
     return rig.but(
         bearings={"waviness_n": 0, "noise_n_per_root_hz": 0},
         coupling={"residual_offset_um": 0, "noise_n_per_root_hz": 0},

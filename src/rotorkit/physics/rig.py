@@ -21,7 +21,7 @@ Damping = Annotated[float, Field(ge=1e-3, le=20, strict=True)]
 class Section(BaseModel):
     """A table of the rig file. Unknown keys are refused, so a misspelling cannot pass unseen."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     def but(self, **changes: Any) -> Self:
         """A copy with these changes, unchecked. A dictionary changes keys inside a section."""
@@ -96,7 +96,7 @@ class Sensor(Section):
 
 
 class Variation(Section):
-    """Standard deviations from take to take, as shares of the value."""
+    """Standard deviations from mounting to mounting, as shares of the value."""
 
     random_angles: bool = True
     speed: Spread = 0.003
@@ -130,17 +130,17 @@ class Input(Section):
 class Rig(Section):
     """A disc at the middle of a shaft on two bearings, and what measures it."""
 
-    shaft: Shaft = Field(default_factory=Shaft)
-    disc: Disc = Field(default_factory=Disc)
-    bearings: Bearings = Field(default_factory=Bearings)
-    housing: Housing = Field(default_factory=Housing)
-    coupling: Coupling = Field(default_factory=Coupling)
-    rub: Rub = Field(default_factory=Rub)
-    looseness: Looseness = Field(default_factory=Looseness)
-    film: Film = Field(default_factory=Film)
-    sensor: Sensor = Field(default_factory=Sensor)
-    variation: Variation = Field(default_factory=Variation)
-    run: Run = Field(default_factory=Run)
+    shaft: Shaft = Shaft()
+    disc: Disc = Disc()
+    bearings: Bearings = Bearings()
+    housing: Housing = Housing()
+    coupling: Coupling = Coupling()
+    rub: Rub = Rub()
+    looseness: Looseness = Looseness()
+    film: Film = Film()
+    sensor: Sensor = Sensor()
+    variation: Variation = Variation()
+    run: Run = Run()
     severities: dict[str, Annotated[tuple[Positive, ...], Field(min_length=1)]] = {}
     inputs: tuple[Input, ...] = ()
 

@@ -16,7 +16,7 @@ REFERENCE_RAD_S = 2 * math.pi * 30  # bearing forces are stated at 1800 rpm and 
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """One take: the rig as it was mounted, its clocks, the turning shaft and the take's chance."""
+    """One case: the rig as it was mounted, its clocks, the turning shaft and its random numbers."""
 
     rig: Rig
     timeline: Timeline
@@ -39,7 +39,7 @@ class Effect:
     ``load_n`` acts on the disc, with a complex value for each step. ``link`` acts on it too, from
     the shaft or its supports unless it is ``external``. ``housing_n`` turns the link's force, if
     any, into a force on the housing at each sample of the window. ``acted`` judges the link's
-    force during the take: a fault that never acted is left out of the label.
+    force during the recording: a fault that never acted is left out of the label.
     """
 
     load_n: np.ndarray | None = None

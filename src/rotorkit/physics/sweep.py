@@ -1,4 +1,4 @@
-"""A sweep: every fault, severity, speed and take that one request stands for."""
+"""A sweep: every fault, severity, speed and mounting that one request stands for."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -42,16 +42,16 @@ class Sweep:
         """Fault by fault, so that rotors with the same links are stepped together."""
         for request in self.requests:
             for asked in [[speeds] for speeds in self.speeds] or [[]]:
-                for take in range(1, self.takes + 1):
-                    rig = self._rig(request, asked, take)
+                for mounting in range(1, self.takes + 1):
+                    rig = self._rig(request, asked, mounting)
                     for speeds in asked or [(rpm, rpm) for rpm in dict.fromkeys(rig.run.rpm)]:
                         for condition in conditions(request, rig, self.severities):
-                            yield Case(rig, condition, speeds, take, self.seed)
+                            yield Case(rig, condition, speeds, mounting, self.seed)
 
-    def _rig(self, request: Request, speeds: Sequence[Speeds], take: int) -> Rig:
+    def _rig(self, request: Request, speeds: Sequence[Speeds], mounting: int) -> Rig:
         rig = self.rig
         if self.random:
-            rng = np.random.default_rng(entropy(self.seed, fault_name(request), *speeds, take))
+            rng = np.random.default_rng(entropy(self.seed, fault_name(request), *speeds, mounting))
             rig = random_rig(rng, math.sqrt(math.prod(speeds[0])) if speeds else None).but(
                 sensor={"kind": rig.sensor.kind, "keyphasor": rig.sensor.keyphasor},
                 run={"seconds": rig.run.seconds, "rate_hz": rig.run.rate_hz},

@@ -1,4 +1,4 @@
-"""When a take is integrated and sampled, and how the shaft turns meanwhile."""
+"""When a recording is integrated and sampled, and how the shaft turns meanwhile."""
 
 import math
 from dataclasses import dataclass
@@ -17,8 +17,8 @@ _WANDER_HZ = (0.2, 2.0)
 class Timeline:
     """Two clocks over one window: ``window_steps`` integrator steps, ``window_samples`` samples.
 
-    The window holds the take with a margin at each end. ``settle_steps`` come before it, and time
-    is zero at the take's first sample.
+    The window holds the recording with a margin at each end. ``settle_steps`` come before it, and
+    time is zero at the recording's first sample.
     """
 
     rate_hz: float
@@ -81,7 +81,7 @@ class Timeline:
         return spectrum
 
     def signal(self, spectrum: np.ndarray) -> np.ndarray:
-        """The take's samples, from a ``spectrum``."""
+        """The recording's samples, from a ``spectrum``."""
         return fft.irfft(spectrum, self.window_samples, norm="forward")[self.kept_samples]
 
 

@@ -12,7 +12,7 @@ from rotorkit.data.history import to_json
 from rotorkit.data.model import Document
 from rotorkit.report.comparison import Metric, compare, grouped
 from rotorkit.report.figures import Figure, canvas, scores, trends
-from rotorkit.report.figures.view import View
+from rotorkit.report.figures.options import PlotOptions
 from rotorkit.report.grid import Grid, printable
 from rotorkit.report.score_tables import scores_grid
 from rotorkit.report.verdict_tables import verdicts, verdicts_grid
@@ -58,17 +58,21 @@ def _scores(results: Sequence[Document], metrics: Sequence[Metric]) -> dict[str,
     bars = len(comparison.methods) * len(comparison.columns) * len(metrics)
     for alike in grouped(metrics, lambda metric: metric.unit):
         if bars <= _MOST_BARS and len(comparison.tasks) <= scores.MOST_TASKS:
-            figures.append(scores.by_method(results, View(metric=alike)))
+            figures.append(scores.by_method(results, PlotOptions(metrics=alike)))
     for tag in scores.swept_tags(results):
-        figures.append(scores.over_setting(results, View(metric=metrics, tag=tag)))
+        figures.append(scores.over_setting(results, PlotOptions(metrics=metrics, tag=tag)))
     if len(results) <= _MOST_ROCS:
-        figures += [scores.rocs([result], View()) for result in results if scores.has_roc(result)]
+        figures += [
+            scores.rocs([result], PlotOptions()) for result in results if scores.has_roc(result)
+        ]
     return {"grid": scores_grid(comparison, metrics), "images": [*map(_image, figures)]}
 
 
 def _verdicts(predictions: Sequence[Document], machine: str | None) -> dict[str, Any]:
     found = verdicts(predictions, machine)
-    figures = [trends.verdict_trend(predictions, View(machine=machine))] if len(found) > 1 else []
+    figures = (
+        [trends.verdict_trend(predictions, PlotOptions(machine=machine))] if len(found) > 1 else []
+    )
     return {
         "counts": Counter(verdict["prediction"] for verdict in found).most_common(),
         "grid": verdicts_grid(found, machine, joint="\n"),

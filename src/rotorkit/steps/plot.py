@@ -12,24 +12,24 @@ from rotorkit.errors import RotorkitError, UsageError, choose
 from rotorkit.io.atomic import replacing
 from rotorkit.report.comparison import find_metrics, once_each
 from rotorkit.report.figures import Figure, canvas, learning, scores, signals, trends
+from rotorkit.report.figures.options import PlotOptions
 from rotorkit.report.figures.time_frequency import scalograms, waterfalls
-from rotorkit.report.figures.view import View
 from rotorkit.steps.plot_embeddings import embeddings, features
 from rotorkit.steps.select import select
 
 
 @dataclass(frozen=True)
 class Kind:
-    """``draw(subject, view)`` makes the figure ``name`` of these ``files``, with these options."""
+    """``draw`` makes the figure ``name`` of these kinds of ``files``, with these ``options``."""
 
     name: str
-    draw: Callable[[Any, View], Figure]
+    draw: Callable[[Any, PlotOptions], Figure]
     files: str
     options: str = ""
 
 
 _SIGNALS = "recordings windows"
-_SPAN = "row channel start seconds"
+_SPAN = "rows channels start_s seconds"
 _SPECTRAL = f"{_SPAN} up_to log"
 
 #: The first kind that takes a file is its natural picture, but for what ``_natural`` says.
@@ -38,7 +38,7 @@ KINDS = (
     Kind("waveform", signals.waveforms, _SIGNALS, _SPAN),
     Kind("spectrum", signals.spectra, _SIGNALS, _SPECTRAL),
     Kind("orders", signals.order_spectra, _SIGNALS, _SPECTRAL),
-    Kind("envelope", signals.envelope_spectra, _SIGNALS, f"{_SPECTRAL} band"),
+    Kind("envelope", signals.envelope_spectra, _SIGNALS, f"{_SPECTRAL} band_hz"),
     Kind("orbit", signals.orbits, _SIGNALS, _SPAN),
     Kind("waterfall", waterfalls, _SIGNALS, f"{_SPAN} up_to"),
     Kind("trend", trends.levels, _SIGNALS, _SPAN),
@@ -52,8 +52,8 @@ KINDS = (
     Kind("search", learning.search, "search"),
     Kind("confusion", scores.confusions, "result"),
     Kind("roc", scores.rocs, "result"),
-    Kind("scores", scores.by_method, "result", "metric"),
-    Kind("sweep", scores.over_setting, "result", "metric tag"),
+    Kind("scores", scores.by_method, "result", "metrics"),
+    Kind("sweep", scores.over_setting, "result", "metrics tag"),
 )
 
 
@@ -90,12 +90,12 @@ def plot(
     chosen = find_metrics(metrics) if metrics else ()
     names = [channels] if isinstance(channels, str) else list(channels)
     span = (list(rows), names, start_s, seconds)
-    view = View(*span, up_to, band_hz, log, chosen, tag, machine, source, target)
+    options = PlotOptions(*span, up_to, band_hz, log, chosen, tag, machine, source, target)
     given: list[Any] = [items] if isinstance(items, Stored) else list(items)
     subject = _subject(given)
-    figure_kind = _find(kind or _natural(given, view), given[0], view)
+    figure_kind = _find(kind or _natural(given, options), given[0], options)
     with canvas.style():
-        figure = figure_kind.draw(subject, view)
+        figure = figure_kind.draw(subject, options)
         if title:
             canvas.retitle(figure, title)
     if isinstance(output, str | os.PathLike):
@@ -134,12 +134,12 @@ def _subject(items: list[Any]) -> Any:
     return select(*items) if others else first
 
 
-def _natural(items: list[Any], view: View) -> str:
+def _natural(items: list[Any], options: PlotOptions) -> str:
     first = items[0]
-    if first.kind == "result" and (len(items) > 1 or view.metric or view.tag):
-        return "sweep" if view.tag or len(scores.swept_tags(items)) == 1 else "scores"
+    if first.kind == "result" and (len(items) > 1 or options.metrics or options.tag):
+        return "sweep" if options.tag or len(scores.swept_tags(items)) == 1 else "scores"
     if first.kind == "model":
-        if view.source is not None or view.target is not None:
+        if options.source is not None or options.target is not None:
             return "embeddings"
         if "discriminator_loss" in learning.adaptation_curves(first):
             return "discriminator"
@@ -148,15 +148,15 @@ def _natural(items: list[Any], view: View) -> str:
     return next(kind.name for kind in KINDS if first.kind in kind.files.split())
 
 
-def _find(name: str, item: Any, view: View) -> Kind:
+def _find(name: str, item: Any, options: PlotOptions) -> Kind:
     choose({kind.name: kind for kind in KINDS}, name, "kind of figure")
     fitting = {kind.name: kind for kind in KINDS if item.kind in kind.files.split()}
     if name not in fitting:
         raise RotorkitError(
-            f"{item.where}: a {item.kind} file has no {name} figure; choose --kind from "
+            f"{item.where}: a {item.kind} file has no {name} figure; choose `kind=` from "
             f"{', '.join(fitting)}"
         )
-    for option in view.given:
+    for option in options.given:
         if option not in fitting[name].options.split():
-            raise UsageError(f"--{option.replace('_', '-')} does not apply to this {name} figure")
+            raise UsageError(f"`{option}=` does not apply to this {name} figure")
     return fitting[name]

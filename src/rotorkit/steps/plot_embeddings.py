@@ -13,8 +13,8 @@ from rotorkit.learn.feature_space import standardised
 from rotorkit.learn.interface import Encoder, Unlabelled
 from rotorkit.report.figures import Figure
 from rotorkit.report.figures.learning import Cloud, clouds, model_title
+from rotorkit.report.figures.options import PlotOptions
 from rotorkit.report.figures.traces import heading
-from rotorkit.report.figures.view import View
 from rotorkit.steps import inputs, screening
 from rotorkit.steps.replay import replay
 
@@ -29,7 +29,7 @@ def _some(rows: Samples) -> Samples:
     return rows.take(np.linspace(0, len(rows) - 1, MOST_POINTS).astype(int))
 
 
-def features(rows: Samples, view: View) -> Figure:
+def features(rows: Samples, options: PlotOptions) -> Figure:
     """The features by PCA, each scaled to unit variance since their units differ."""
     rows = _some(rows)
     cloud = Cloud(standardised(np.asarray(rows.x)), rows.meta["label"])
@@ -44,15 +44,15 @@ def _can_embed(fitted: Fitted) -> bool:
     return hasattr(catalogue.learner(fitted.learner), "embed")
 
 
-def embeddings(model: Model, view: View) -> Figure:
+def embeddings(model: Model, options: PlotOptions) -> Figure:
     """Source and target as the model sees them, before and after adaptation.
 
     An adapted network holds the target's encoder, so the source keeps its own. The target's labels
     only colour the points.
     """
-    if view.source is None or view.target is None:
+    if options.source is None or options.target is None:
         raise UsageError("embeddings need the rows of both domains; add --source and --target")
-    domains = [_brought(model, rows) for rows in (view.source, view.target)]
+    domains = [_brought(model, rows) for rows in (options.source, options.target)]
     ours, theirs = (inputs.unlabelled(rows) for rows in domains)
     before, after = model.source_only or model.fitted, model.fitted
     if _can_embed(before):

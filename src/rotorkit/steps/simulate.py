@@ -17,8 +17,8 @@ from rotorkit.feedback import note
 from rotorkit.physics import presets
 from rotorkit.physics.cases import fault_name, label, parse_faults
 from rotorkit.physics.rig import Rig, Sensor, load_rig
+from rotorkit.physics.simulation import Simulation, plan, run
 from rotorkit.physics.sweep import Speeds, Sweep
-from rotorkit.physics.takes import Take, plan, run
 
 PAPER = "simulation-paper"
 RANDOM = "random"
@@ -152,16 +152,16 @@ def _recordings(sweep: Sweep, labels: str, as_asked: bool) -> Iterator[Recording
         )
 
 
-def _provenance(take: Take) -> dict[str, Any]:
+def _provenance(take: Simulation) -> dict[str, Any]:
     """``rpm`` is the set speed, as on a rig without a tachometer, and ``rpm_true`` the truth."""
     case = take.case
     return {
-        "source": f"simulated {case}, take {case.take}",
+        "source": f"simulated {case}, take {case.mounting}",
         "rpm": sum(case.rpm) / 2,
         "rpm_spread": take.rpm_spread if case.rpm[0] != case.rpm[1] else np.nan,
         "rpm_true": take.rpm,
         "quality": "unsteady" if case.rpm[0] != case.rpm[1] else "",
-        "take_number": case.take,
+        "take_number": case.mounting,
         "group": f"mounting-{case.entropy:032x}"[:25],
         "simulated": True,
     }

@@ -13,7 +13,7 @@ from rotorkit.feedback import note
 from rotorkit.ingest.daq.source import Setup
 from rotorkit.physics.cases import Case, Condition, conditions, label, parse_faults
 from rotorkit.physics.rig import Rig
-from rotorkit.physics.takes import run
+from rotorkit.physics.simulation import run
 
 #: Failures of the measurement, for trying out alarms.
 STOPPED, DEAD_SENSOR = "stopped", "dead-sensor"
@@ -67,7 +67,7 @@ class SimSource:
                 bearings={"waviness_n": 0, "noise_n_per_root_hz": 0},
                 sensor={"runout_um": 0},
             )
-        # Negative take numbers keep these mountings apart from those of `simulate`.
+        # Negative numbers keep these mountings apart from those of `simulate`.
         (take,) = run([Case(rig, self._condition, (self._rpm,) * 2, -self._made, self._seed)])
         if take.condition != self._condition:
             note(f"{self._fault} never acted, so the take shows {label(take.condition)}")

@@ -59,7 +59,7 @@ def open_crack(scene: Scene, depth_mm: float) -> Effect:
     if not spin.acceleration_rad_s2 and -weak * strong > (rig.damping_n_s_per_m.imag * speed) ** 2:
         raise RotorkitError(
             "diverges, because the speed lies between the cracked shaft's two critical speeds; "
-            "choose another --rpm, or more damping in the rig file"
+            "choose another `rpm=`, or more damping in the rig file"
         )
     return _effect(scene, loss, breathing=False)
 

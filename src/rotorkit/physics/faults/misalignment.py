@@ -18,7 +18,7 @@ def offset_reaction_n(coupling: Coupling, offset_mm: complex) -> complex:
     if abs(offset_mm) >= coupling.articulation_mm:
         raise RotorkitError(
             f"an offset of {abs(offset_mm):g} mm is more than the coupling's "
-            f"{coupling.articulation_mm:g} mm can span; give a smaller --severity, in mm"
+            f"{coupling.articulation_mm:g} mm can span; give a smaller `severity=`, in mm"
         )
     sine = offset_mm / coupling.articulation_mm
     bend_rad = complex(math.asin(sine.real), math.asin(sine.imag))

@@ -1,3 +1,3 @@
-"""Figures. Each function takes containers and a ``View``, and returns a matplotlib figure."""
+"""Figures. Each function takes containers and ``PlotOptions``, and returns a matplotlib figure."""
 
 from matplotlib.figure import Figure as Figure

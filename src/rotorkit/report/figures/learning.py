@@ -12,7 +12,7 @@ from rotorkit.data.model import Document, Model
 from rotorkit.errors import RotorkitError
 from rotorkit.report.figures import canvas
 from rotorkit.report.figures.canvas import COLOURS, GREY, literal, marked
-from rotorkit.report.figures.view import View
+from rotorkit.report.figures.options import PlotOptions
 
 
 def _simulated(item: Model | Document) -> list[str]:
@@ -38,7 +38,7 @@ def adaptation_curves(model: Model) -> dict[str, np.ndarray]:
     }
 
 
-def _curves(title: str, curves: Mapping[str, np.ndarray], view: View) -> Figure:
+def _curves(title: str, curves: Mapping[str, np.ndarray], options: PlotOptions) -> Figure:
     """Losses in one panel, accuracies in another, and anything else in its own."""
     families: dict[str, dict[str, np.ndarray]] = {}
     for name, values in curves.items():
@@ -60,31 +60,31 @@ def _curves(title: str, curves: Mapping[str, np.ndarray], view: View) -> Figure:
         panel.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         if kind == "accuracy":
             panel.set_ylim(0, 103)
-        elif kind == "loss" and view.log:
+        elif kind == "loss" and options.log:
             panel.set_yscale("log")
         if kind in ("loss", "accuracy"):
             panel.legend()
     return figure
 
 
-def training(model: Model, view: View) -> Figure:
+def training(model: Model, options: PlotOptions) -> Figure:
     if not training_curves(model):
         raise RotorkitError(
             f"{model.where}: a {model.name} model is not trained in epochs, so it has no curves; "
-            "try --kind classes"
+            "try `kind=classes`"
         )
-    return _curves(model_title("Training", model), training_curves(model), view)
+    return _curves(model_title("Training", model), training_curves(model), options)
 
 
-def discriminator(model: Model, view: View) -> Figure:
+def discriminator(model: Model, options: PlotOptions) -> Figure:
     if not adaptation_curves(model):
         raise RotorkitError(
             f"{model.where}: has no adaptation curves; they come from `adapt` on a network"
         )
-    return _curves(model_title("Adaptation", model), adaptation_curves(model), view)
+    return _curves(model_title("Adaptation", model), adaptation_curves(model), options)
 
 
-def classes(model: Model, view: View) -> Figure:
+def classes(model: Model, options: PlotOptions) -> Figure:
     """By class: the target's verdicts, or else the validation scores, or the training rows."""
     facts, names = model.facts, model.classes
     if "adaptation" in facts:
@@ -101,7 +101,7 @@ def classes(model: Model, view: View) -> Figure:
     elif "class_rows" in facts:
         axis, series = "training rows", {"rows": facts["class_rows"]}
     else:
-        raise RotorkitError(f"{model.where}: holds no figures by class; train it with --folds")
+        raise RotorkitError(f"{model.where}: holds no figures by class; train it with `folds=`")
     size = (6, 1 + 0.4 * len(names))
     figure, (axes,) = canvas.tiles(model_title("Classes", model), 1, size)
     thickness, handles = 0.8 / len(series), {}
@@ -119,7 +119,7 @@ def classes(model: Model, view: View) -> Figure:
     return figure
 
 
-def search(document: Document, view: View) -> Figure:
+def search(document: Document, options: PlotOptions) -> Figure:
     """Each candidate's fitness by generation, and the best so far."""
     candidates = document.content["candidates"]
     generation, fitness = document.arrays["generation"] + 1, 100 * document.arrays["fitness"]

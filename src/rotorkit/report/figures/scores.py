@@ -22,7 +22,7 @@ from rotorkit.report.comparison import (
 )
 from rotorkit.report.figures import canvas
 from rotorkit.report.figures.canvas import GREY, literal, marked
-from rotorkit.report.figures.view import View
+from rotorkit.report.figures.options import PlotOptions
 
 MOST_TASKS = 96
 
@@ -38,7 +38,7 @@ def result_title(content: dict[str, Any]) -> str:
 
 def _few(results: Sequence[Document]) -> None:
     if len(results) > _MOST_RESULTS:
-        raise UsageError(f"this figure holds {_MOST_RESULTS} results; give fewer, or --kind scores")
+        raise UsageError(f"this figure holds {_MOST_RESULTS} results; give fewer, or `kind=scores`")
 
 
 def _matrix(axes: Axes, counts: np.ndarray, labels: Sequence[str]) -> None:
@@ -57,7 +57,7 @@ def _matrix(axes: Axes, counts: np.ndarray, labels: Sequence[str]) -> None:
             axes.text(said, true, text, ha="center", va="center", color=ink, fontsize=7)
 
 
-def confusions(results: Sequence[Document], view: View) -> Figure:
+def confusions(results: Sequence[Document], options: PlotOptions) -> Figure:
     """Counts, and shares of each true class. A single adapted result has source-only beside it."""
     _few(results)
     cells = [(result_title(r.content), r.content, r.content["labels"]) for r in results]
@@ -85,7 +85,7 @@ def has_roc(result: Document) -> bool:
     return "probability" in result.arrays and np.ptp(result.arrays["truth"]) > 0
 
 
-def rocs(results: Sequence[Document], view: View) -> Figure:
+def rocs(results: Sequence[Document], options: PlotOptions) -> Figure:
     """Each class against the rest."""
     _few(results)
     figure, axes = canvas.tiles("ROC, each class against the rest", len(results), (4.4, 4.2), 1)
@@ -94,7 +94,7 @@ def rocs(results: Sequence[Document], view: View) -> Figure:
         if not has_roc(result):
             raise RotorkitError(
                 f"{result.where}: a ROC needs probabilities, and two classes in the test; "
-                "use --kind confusion"
+                "use `kind=confusion`"
             )
         handles = {}
         for k in np.unique(truth):
@@ -129,9 +129,9 @@ def _explain_whiskers(figure: Figure, methods: Sequence[Method]) -> None:
         figure.supxlabel("whiskers: one standard deviation over runs", fontsize=8, color=GREY)
 
 
-def by_method(results: Sequence[Document], view: View) -> Figure:
+def by_method(results: Sequence[Document], options: PlotOptions) -> Figure:
     """A panel for each task, with a bar for each method and metric."""
-    comparison, metrics = compare(results), view.metric or find_metrics(())
+    comparison, metrics = compare(results), options.metrics or find_metrics(())
     methods, columns, common = comparison.methods, comparison.columns, _common_marks(comparison)
     if len({metric.unit for metric in metrics}) > 1:
         raise UsageError("these metrics differ in unit; plot them one at a time")
@@ -171,17 +171,17 @@ def swept_tags(results: Sequence[Document]) -> list[str]:
     return [name for name in names if len({own[name] for own in tags if name in own}) > 1]
 
 
-def over_setting(results: Sequence[Document], view: View) -> Figure:
+def over_setting(results: Sequence[Document], options: PlotOptions) -> Figure:
     """A line for each method over the values of one tag: the mean of the tasks, if several."""
-    comparison, metrics = compare(results), view.metric or find_metrics(())
+    comparison, metrics = compare(results), options.metrics or find_metrics(())
     swept = swept_tags(results)
-    tag = view.tag or (swept[0] if len(swept) == 1 else "")
+    tag = options.tag or (swept[0] if len(swept) == 1 else "")
     methods = [method for method in comparison.methods if tag in method.tags]
     if not methods:
         raise UsageError(
-            f"name the swept setting with --tag, from {', '.join(swept)}"
+            f"name the swept setting with `tag=`, from {', '.join(swept)}"
             if swept
-            else "no setting differs between these results; record one with `evaluate --tag k=v`"
+            else "no setting differs between these results; record one with evaluate `tag=k=v`"
         )
     values = list(dict.fromkeys(method.tags[tag] for method in methods))
     numbers = np.array([*map(to_number, values)], float)

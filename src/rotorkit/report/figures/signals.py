@@ -14,10 +14,10 @@ from rotorkit.errors import RotorkitError
 from rotorkit.feedback import note
 from rotorkit.report.figures import canvas, traces
 from rotorkit.report.figures.canvas import COLOURS, GREY, literal
+from rotorkit.report.figures.options import PlotOptions
 from rotorkit.report.figures.traces import Trace, thinned, unit_text
-from rotorkit.report.figures.view import View
 
-Draw = Callable[[Axes, Trace, int, View], None]
+Draw = Callable[[Axes, Trace, int, PlotOptions], None]
 Spectrum = tuple[np.ndarray, np.ndarray]
 
 _COLUMNS = 2000  # more than a panel has pixels
@@ -26,7 +26,7 @@ _ORBIT_REVOLUTIONS = 16
 _ORBIT_POINTS = 20_000
 
 
-def _waveform(axes: Axes, trace: Trace, channel: int, view: View) -> None:
+def _waveform(axes: Axes, trace: Trace, channel: int, options: PlotOptions) -> None:
     step = -(-len(trace) // _COLUMNS)
     block = step * max(1, traces.LONGEST_PIECE // step)
     parts = []
@@ -50,7 +50,7 @@ def _mean(spectra: Iterable[Spectrum]) -> Spectrum:
 
 
 def _draw_spectrum(
-    axes: Axes, spectrum: Spectrum, low: float, high: float, unit: str, view: View
+    axes: Axes, spectrum: Spectrum, low: float, high: float, unit: str, options: PlotOptions
 ) -> None:
     """Draw from ``low`` to ``high``, on a logarithmic axis if ``low`` is above 0."""
     axis, amplitude = spectrum
@@ -64,7 +64,7 @@ def _draw_spectrum(
     top = amplitude[first : last + 1].max()
     if np.isnan(top):
         axes.text(0.5, 0.5, "holds NaN: no spectrum", ha="center", transform=axes.transAxes)
-    elif top > 0 and view.log:
+    elif top > 0 and options.log:
         axes.set(yscale="log", ylim=(max(np.median(amplitude[first:]) / 30, top * 1e-6), 4 * top))
         axes.minorticks_off()
     elif top > 0:
@@ -82,20 +82,20 @@ def _mark_orders(axes: Axes, shaft_hz: float) -> None:
                 axes.text(*place, transform=across, ha="center", va="top", fontsize=7)
 
 
-def _spectrum(axes: Axes, trace: Trace, channel: int, view: View) -> None:
+def _spectrum(axes: Axes, trace: Trace, channel: int, options: PlotOptions) -> None:
     spectrum = _mean(amplitude_spectrum(piece[channel], trace.rate_hz) for piece in trace.pieces())
     low_hz = max(spectrum[0][8], trace.shaft_hz / 5)
-    linear = view.up_to or trace.bandwidth_hz < 30 * low_hz
+    linear = options.up_to or trace.bandwidth_hz < 30 * low_hz
     unit = unit_text(trace.rows.channels[channel])
     _draw_spectrum(
-        axes, spectrum, 0 if linear else low_hz, view.up_to or trace.bandwidth_hz, unit, view
+        axes, spectrum, 0 if linear else low_hz, options.up_to or trace.bandwidth_hz, unit, options
     )
     axes.set_xlabel("frequency (Hz)")
     _mark_orders(axes, trace.shaft_hz)
 
 
-def _orders(axes: Axes, trace: Trace, channel: int, view: View) -> None:
-    highest, tracked = view.up_to or _ORDERS_SHOWN, []
+def _orders(axes: Axes, trace: Trace, channel: int, options: PlotOptions) -> None:
+    highest, tracked = options.up_to or _ORDERS_SHOWN, []
 
     def by_order(piece: np.ndarray) -> Spectrum:
         turned = trace.revolutions(piece)
@@ -106,43 +106,43 @@ def _orders(axes: Axes, trace: Trace, channel: int, view: View) -> None:
             return amplitude_spectrum(even, max(per_rev, 8))
         if not trace.shaft_hz:
             raise RotorkitError(
-                f"{trace.rows.where}: row {trace.row + 1} has no shaft speed; import it with --rpm "
-                "or --tach, or use --kind spectrum"
+                f"{trace.rows.where}: row {trace.row + 1} has no shaft speed; import it with "
+                "`rpm=` or `tach=`, or use `kind=spectrum`"
             )
         return amplitude_spectrum(piece[channel], trace.rate_hz / trace.shaft_hz)
 
     spectrum = _mean(map(by_order, trace.pieces()))
-    _draw_spectrum(axes, spectrum, 0, highest, unit_text(trace.rows.channels[channel]), view)
+    _draw_spectrum(axes, spectrum, 0, highest, unit_text(trace.rows.channels[channel]), options)
     if 2 <= highest <= 16:
         axes.set_xticks(range(int(highest) + 1))
     axes.set_xlabel(f"order (X), by {'tachometer' if all(tracked) else 'mean speed'}")
 
 
-def _envelope(axes: Axes, trace: Trace, channel: int, view: View) -> None:
+def _envelope(axes: Axes, trace: Trace, channel: int, options: PlotOptions) -> None:
     top_hz = trace.bandwidth_hz
-    low_hz, high_hz = view.band or (min(max(500, 20 * trace.shaft_hz), top_hz / 2), top_hz)
+    low_hz, high_hz = options.band_hz or (min(max(500, 20 * trace.shaft_hz), top_hz / 2), top_hz)
     if low_hz >= top_hz:
-        raise RotorkitError(f"{trace.rows.where}: reaches only {top_hz:g} Hz; lower --band")
+        raise RotorkitError(f"{trace.rows.where}: reaches only {top_hz:g} Hz; lower `band_hz=`")
     envelopes = (envelope(p[channel], trace.rate_hz, low_hz, high_hz) for p in trace.pieces())
     spectrum = _mean(amplitude_spectrum(each, trace.rate_hz) for each in envelopes)
-    up_to_hz = view.up_to or min(20 * trace.shaft_hz or 500, top_hz)
-    _draw_spectrum(axes, spectrum, 0, up_to_hz, unit_text(trace.rows.channels[channel]), view)
+    up_to_hz = options.up_to or min(20 * trace.shaft_hz or 500, top_hz)
+    _draw_spectrum(axes, spectrum, 0, up_to_hz, unit_text(trace.rows.channels[channel]), options)
     axes.set_xlabel(
         f"frequency (Hz) in the envelope of {low_hz:.0f} to {min(high_hz, top_hz):.0f} Hz"
     )
     _mark_orders(axes, trace.shaft_hz)
 
 
-def _by_row_and_channel(title: str, draw: Draw) -> Callable[[AnyRows, View], Figure]:
-    def figure_of(rows: AnyRows, view: View) -> Figure:
-        shown, channels = traces.shown_rows(rows, view), traces.shown_channels(rows, view)
+def _by_row_and_channel(title: str, draw: Draw) -> Callable[[AnyRows, PlotOptions], Figure]:
+    def figure_of(rows: AnyRows, options: PlotOptions) -> Figure:
+        shown, channels = traces.shown_rows(rows, options), traces.shown_channels(rows, options)
         traces.check_panels(shown, channels)
-        cells = [(Trace.of(rows, row, view), channel) for row in shown for channel in channels]
+        cells = [(Trace.of(rows, row, options), channel) for row in shown for channel in channels]
         across = len(channels) if len(shown) > 1 else 1
         size = (8 if across == 1 else 4.4, 1.9 if len(cells) > 2 else 2.8)
         figure, axes = canvas.tiles(traces.heading(title, rows), len(cells), size, across)
         for panel, (trace, channel) in zip(axes, cells, strict=True):
-            draw(panel, trace, channel, view)
+            draw(panel, trace, channel, options)
             panel.set_title(literal(trace.title(channel), 50))
         canvas.space_evenly(figure)
         return figure
@@ -156,45 +156,45 @@ order_spectra = _by_row_and_channel("Order spectrum", _orders)
 envelope_spectra = _by_row_and_channel("Envelope spectrum", _envelope)
 
 
-def overview(rows: AnyRows, view: View) -> Figure:
+def overview(rows: AnyRows, options: PlotOptions) -> Figure:
     """Each waveform beside its spectrum."""
-    shown = traces.shown_rows(rows, view)
-    channels = traces.shown_channels(rows, view, max(1, 8 // len(shown)))
+    shown = traces.shown_rows(rows, options)
+    channels = traces.shown_channels(rows, options, max(1, 8 // len(shown)))
     traces.check_panels(shown, 2 * channels)
-    cells = [(Trace.of(rows, row, view), channel) for row in shown for channel in channels]
+    cells = [(Trace.of(rows, row, options), channel) for row in shown for channel in channels]
     title = traces.heading("Waveform and spectrum", rows)
     figure, axes = canvas.panels(title, len(cells), 2, (5, 1.8 if len(cells) > 2 else 2.6))
     for (left, right), (trace, channel) in zip(axes, cells, strict=True):
-        _waveform(left, trace, channel, view)
-        _spectrum(right, trace, channel, view)
+        _waveform(left, trace, channel, options)
+        _spectrum(right, trace, channel, options)
         left.set_title(literal(trace.title(channel), 60))
     canvas.space_evenly(figure)
     return figure
 
 
-def _orbit_pair(rows: AnyRows, view: View) -> list[int]:
-    declared = None if view.channel else xy_pair(rows.channels)
-    pair = list(declared or traces.shown_channels(rows, view, len(rows.channels)))
+def _orbit_pair(rows: AnyRows, options: PlotOptions) -> list[int]:
+    declared = None if options.channels else xy_pair(rows.channels)
+    pair = list(declared or traces.shown_channels(rows, options, len(rows.channels)))
     if len(pair) != 2 or len({rows.channels[i].quantity for i in pair}) > 1:
         raise RotorkitError(
             f"{rows.where}: an orbit needs two sensors of one quantity, at right angles; name them "
-            f"with --channel X --channel Y, from {', '.join(c.name for c in rows.channels)}"
+            f"with `channels=X` `channels=Y`, from {', '.join(c.name for c in rows.channels)}"
         )
-    if not declared and not view.channel:
+    if not declared and not options.channels:
         note("taking the two channels to be at right angles, the first horizontal")
     return pair
 
 
-def orbits(rows: AnyRows, view: View) -> Figure:
+def orbits(rows: AnyRows, options: PlotOptions) -> Figure:
     """Y against X about their means, with a dot once a revolution if there is a tachometer."""
-    pair, shown = _orbit_pair(rows, view), traces.shown_rows(rows, view)
+    pair, shown = _orbit_pair(rows, options), traces.shown_rows(rows, options)
     traces.check_panels(shown, [0])
     across, up = (rows.channels[i] for i in pair)
     gains = np.array([[1], [up.si_factor / across.si_factor]])
     figure, axes = canvas.tiles(traces.heading("Orbit", rows), len(shown), (3.4, 3.4), 4)
     for panel, row in zip(axes, shown, strict=True):
-        trace = Trace.of(rows, row, view)
-        asked = traces.LONGEST_PIECE if view.seconds else trace.turns(_ORBIT_REVOLUTIONS, 0.5)
+        trace = Trace.of(rows, row, options)
+        asked = traces.LONGEST_PIECE if options.seconds else trace.turns(_ORBIT_REVOLUTIONS, 0.5)
         piece = trace.read(0, asked)
         path = gains * (piece[pair] - piece[pair].mean(axis=1, keepdims=True))
         panel.plot(*path[:, :: -(-path.shape[1] // _ORBIT_POINTS)], color=COLOURS[0], linewidth=0.5)

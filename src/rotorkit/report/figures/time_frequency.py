@@ -17,8 +17,8 @@ from rotorkit.errors import RotorkitError
 from rotorkit.feedback import note
 from rotorkit.report.figures import canvas, traces
 from rotorkit.report.figures.canvas import COLOURS, GREY, literal
+from rotorkit.report.figures.options import PlotOptions
 from rotorkit.report.figures.traces import Trace, unit_text
-from rotorkit.report.figures.view import View
 
 _MOST_LINES = 40
 _LEAST_SPEED_RANGE = 1.05
@@ -28,16 +28,18 @@ _WIDTH = 400
 _COLOUR_RANGE = 1e3
 
 
-def _at_speeds(rows: AnyRows, own: np.ndarray, view: View) -> list[tuple[float, float, np.ndarray]]:
+def _at_speeds(
+    rows: AnyRows, own: np.ndarray, options: PlotOptions
+) -> list[tuple[float, float, np.ndarray]]:
     """Speed, rate and samples: of one row for each speed, or else of slices of a run-up."""
     speeds, first = np.unique(np.nan_to_num(nominal_rpm(rows.meta)[own]), return_index=True)
     chosen = own[first[speeds > 0]]
     if len(chosen) > 1 and speeds[-1] > _LEAST_SPEED_RANGE * speeds[speeds > 0][0]:
-        each = (Trace.of(rows, row, view) for row in chosen[:: -(-len(chosen) // _MOST_LINES)])
+        each = (Trace.of(rows, row, options) for row in chosen[:: -(-len(chosen) // _MOST_LINES)])
         return [
             (60 * t.shaft_hz, t.rate_hz, next(t.pieces(t.turns(_REVOLUTIONS, 1)))) for t in each
         ]
-    trace, found = Trace.of(rows, own[0], view), []
+    trace, found = Trace.of(rows, own[0], options), []
     for piece in trace.pieces(trace.turns(_REVOLUTIONS, 0.5), _MOST_LINES):
         if (turned := trace.revolutions(piece)) is not None:
             rpm = 60 * np.ptp(turned) * trace.rate_hz / (len(turned) - 1)
@@ -47,10 +49,14 @@ def _at_speeds(rows: AnyRows, own: np.ndarray, view: View) -> list[tuple[float, 
 
 
 def _cascade(
-    axes: Axes, slices: list[tuple[float, float, np.ndarray]], channel: int, unit: str, view: View
+    axes: Axes,
+    slices: list[tuple[float, float, np.ndarray]],
+    channel: int,
+    unit: str,
+    options: PlotOptions,
 ) -> None:
     rpms = np.array([rpm for rpm, _, _ in slices])
-    top_hz = view.up_to or (_ORDERS_SHOWN + 0.5) * rpms[-1] / 60
+    top_hz = options.up_to or (_ORDERS_SHOWN + 0.5) * rpms[-1] / 60
     lines = []
     for _, rate_hz, piece in slices:
         frequency_hz, amplitude = amplitude_spectrum(piece[channel], rate_hz)
@@ -73,11 +79,11 @@ def _cascade(
     axes.grid(False)
 
 
-def waterfalls(rows: AnyRows, view: View) -> Figure:
+def waterfalls(rows: AnyRows, options: PlotOptions) -> Figure:
     """Spectra stacked by speed, for each label."""
-    asked = traces.asked_rows(rows, view)
+    asked = traces.asked_rows(rows, options)
     labels = [asked[own] for own in members(rows.meta.take(asked).codes("label"))]
-    found = {rows.meta["label"][own[0]]: _at_speeds(rows, own, view) for own in labels[:6]}
+    found = {rows.meta["label"][own[0]]: _at_speeds(rows, own, options) for own in labels[:6]}
     found = {label: slices for label, slices in found.items() if slices}
     if not found:
         raise RotorkitError(
@@ -86,12 +92,12 @@ def waterfalls(rows: AnyRows, view: View) -> Figure:
         )
     if len(found) < len(labels):
         note(f"showing {len(found)} of {len(labels)} labels; choose others with `select`")
-    channels = traces.shown_channels(rows, view, max(1, 4 // len(found)))
+    channels = traces.shown_channels(rows, options, max(1, 4 // len(found)))
     traces.check_panels(list(found), channels)
     cells = [(label, channel) for label in found for channel in channels]
     figure, axes = canvas.tiles(traces.heading("Waterfall", rows), len(cells), (6, 4.2), 2)
     for panel, (label, channel) in zip(axes, cells, strict=True):
-        _cascade(panel, found[label], channel, unit_text(rows.channels[channel]), view)
+        _cascade(panel, found[label], channel, unit_text(rows.channels[channel]), options)
         panel.set_title(literal(", ".join(filter(None, [label, rows.channels[channel].name]))))
     return figure
 
@@ -117,8 +123,10 @@ def _stored(rows: Samples, row: int, channels: list[int]) -> _Picture:
     )
 
 
-def _computed(trace: Trace, channels: list[int], view: View) -> _Picture:
-    signal = trace.read(0, traces.LONGEST_PIECE if view.seconds else trace.turns(_REVOLUTIONS, 1))
+def _computed(trace: Trace, channels: list[int], options: PlotOptions) -> _Picture:
+    signal = trace.read(
+        0, traces.LONGEST_PIECE if options.seconds else trace.turns(_REVOLUTIONS, 1)
+    )
     length = signal.shape[-1]
     centres = centre_frequencies(length)
     if len(centres) < 2:
@@ -128,26 +136,28 @@ def _computed(trace: Trace, channels: list[int], view: View) -> _Picture:
     return _Picture(magnitude, centres * trace.rate_hz, span)
 
 
-def scalograms(rows: AnyRows, view: View) -> Figure:
+def scalograms(rows: AnyRows, options: PlotOptions) -> Figure:
     """Wavelet magnitudes, on one colour scale for each channel, so that levels can be compared."""
-    shown = traces.shown_rows(rows, view)
-    channels = traces.shown_channels(rows, view, max(1, min(4, 12 // len(shown))))
+    shown = traces.shown_rows(rows, options)
+    channels = traces.shown_channels(rows, options, max(1, min(4, 12 // len(shown))))
     traces.check_panels(shown, channels)
     if isinstance(rows, Samples) and rows.kind == "scalograms":
-        if view.start or view.seconds:
-            raise RotorkitError(f"{rows.where}: holds whole scalograms; drop --start and --seconds")
+        if options.start_s or options.seconds:
+            raise RotorkitError(
+                f"{rows.where}: holds whole scalograms; drop `start_s=` and `seconds=`"
+            )
         pictures = [_stored(rows, row, channels) for row in shown]
     else:
-        pictures = [_computed(Trace.of(rows, row, view), channels, view) for row in shown]
+        pictures = [_computed(Trace.of(rows, row, options), channels, options) for row in shown]
     across = len(shown) if len(channels) > 1 and len(shown) > 1 else 3
     title = traces.heading("Scalogram", rows)
     figure, axes = canvas.tiles(title, len(shown) * len(channels), (4.1, 2.8), across)
     for i, channel in enumerate(rows.channels[position] for position in channels):
         top = max(float(np.nan_to_num(picture.magnitude[i]).max()) for picture in pictures) or 1.0
-        norm = LogNorm(top / _COLOUR_RANGE, top, clip=True) if view.log else Normalize(0, top)
+        norm = LogNorm(top / _COLOUR_RANGE, top, clip=True) if options.log else Normalize(0, top)
         own = axes[i * len(shown) : (i + 1) * len(shown)]
         for panel, row, picture in zip(own, shown, pictures, strict=True):
-            _image(panel, picture, i, norm, view)
+            _image(panel, picture, i, norm, options)
             name = channel.name if len(rows.channels) > 1 else ""
             panel.set_title(literal(traces.row_title(rows.meta, row, name), 44))
         figure.colorbar(
@@ -156,7 +166,9 @@ def scalograms(rows: AnyRows, view: View) -> Figure:
     return figure
 
 
-def _image(axes: Axes, picture: _Picture, channel: int, norm: Normalize, view: View) -> None:
+def _image(
+    axes: Axes, picture: _Picture, channel: int, norm: Normalize, options: PlotOptions
+) -> None:
     magnitude, centres = picture.magnitude[channel], picture.centres
     half_step = np.sqrt(centres[0] / centres[1]) if len(centres) > 1 else 1.05
     edges = np.r_[centres[0] * half_step, centres / half_step]
@@ -166,6 +178,6 @@ def _image(axes: Axes, picture: _Picture, channel: int, norm: Normalize, view: V
     axes.set_ylabel("order (X)" if picture.by_order else "frequency (Hz)")
     known = np.flatnonzero(np.isfinite(magnitude).any(axis=1))
     top = edges[known[0]] if len(known) else edges[0]
-    axes.set_ylim(edges[-1], max(min(top, view.up_to or top), edges[-2]))
+    axes.set_ylim(edges[-1], max(min(top, options.up_to or top), edges[-2]))
     canvas.plain_log_ticks(axes.yaxis, *axes.get_ylim())
     axes.grid(False)

@@ -15,7 +15,7 @@ from rotorkit.dsp.tachometer import shaft_angle
 from rotorkit.errors import RotorkitError, UsageError, choose
 from rotorkit.feedback import note
 from rotorkit.report.figures.canvas import marked
-from rotorkit.report.figures.view import View
+from rotorkit.report.figures.options import PlotOptions
 
 MOST_ROWS, MOST_CHANNELS, MOST_PANELS = 12, 4, 64
 LONGEST_PIECE = 2**20
@@ -42,42 +42,42 @@ def row_title(meta: Table, row: int, channel: str = "") -> str:
     return marked(title, list(filter(None, [cells["quality"], cells["synthetic"]])))
 
 
-def asked_rows(rows: AnyRows, view: View) -> np.ndarray:
+def asked_rows(rows: AnyRows, options: PlotOptions) -> np.ndarray:
     """The positions of the rows asked for; by default, of all."""
-    for number in view.row:
+    for number in options.rows:
         if not 1 <= number <= len(rows):
             raise RotorkitError(f"{rows.where}: has no row {number}; give 1 to {len(rows)}")
-    return np.array(view.row, int) - 1 if view.row else np.arange(len(rows))
+    return np.array(options.rows, int) - 1 if options.rows else np.arange(len(rows))
 
 
-def shown_rows(rows: AnyRows, view: View) -> list[int]:
+def shown_rows(rows: AnyRows, options: PlotOptions) -> list[int]:
     """The rows asked for; by default the first of each label, and of each speed if those fit."""
-    if view.row or len(rows) <= 4:
-        return asked_rows(rows, view).tolist()
+    if options.rows or len(rows) <= 4:
+        return asked_rows(rows, options).tolist()
     table = rows.meta.assign(speed=np.nan_to_num(nominal_rpm(rows.meta)))
     firsts = [int(own[0]) for own in members(table.codes("label", "speed"))]
     if len(firsts) > MOST_ROWS // 2:
         firsts = [int(own[0]) for own in members(table.codes("label"))][:MOST_ROWS]
     if len(firsts) < len(rows):
-        note(f"showing {len(firsts)} of {len(rows)} rows; choose others with --row")
+        note(f"showing {len(firsts)} of {len(rows)} rows; choose others with `rows=`")
     return firsts
 
 
-def shown_channels(rows: AnyRows, view: View, most: int = MOST_CHANNELS) -> list[int]:
+def shown_channels(rows: AnyRows, options: PlotOptions, most: int = MOST_CHANNELS) -> list[int]:
     """The positions of the channels asked for; by default, of the first vibration channels."""
-    if view.channel:
+    if options.channels:
         positions = {channel.name: i for i, channel in enumerate(rows.channels)}
-        return [choose(positions, name, "channel") for name in view.channel]
+        return [choose(positions, name, "channel") for name in options.channels]
     found = [i for i, channel in enumerate(rows.channels) if channel.role == VIBRATION] or [0]
     if len(found) > most:
         names = ", ".join(rows.channels[i].name for i in found[most:])
-        note(f"not showing {names}; choose channels with --channel")
+        note(f"not showing {names}; choose channels with `channels=`")
     return found[:most]
 
 
 def check_panels(rows: Sequence[Any], channels: Sequence[Any]) -> None:
     if len(rows) * len(channels) > MOST_PANELS:
-        raise UsageError(f"a figure holds {MOST_PANELS} panels; give fewer --row or --channel")
+        raise UsageError(f"a figure holds {MOST_PANELS} panels; give fewer `rows=` or `channels=`")
 
 
 @dataclass(frozen=True)
@@ -90,15 +90,15 @@ class Trace:
     stop: int
 
     @classmethod
-    def of(cls, rows: AnyRows, row: int, view: View) -> "Trace":
-        """The span of ``row`` that the view asks for."""
+    def of(cls, rows: AnyRows, row: int, options: PlotOptions) -> "Trace":
+        """The span of ``row`` that the options ask for."""
         length, rate_hz = int(rows.meta["samples"][row]), float(rows.meta["rate_hz"][row])
-        start = round(min(length, view.start * rate_hz))
-        stop = round(min(length, start + (view.seconds or np.inf) * rate_hz))
+        start = round(min(length, options.start_s * rate_hz))
+        stop = round(min(length, start + (options.seconds or np.inf) * rate_hz))
         if stop - start < _FEWEST_SAMPLES:
             raise RotorkitError(
                 f"{rows.where}: row {row + 1} lasts {length / rate_hz:.3g} s, and has under "
-                f"{_FEWEST_SAMPLES} samples to draw; lower --start or raise --seconds"
+                f"{_FEWEST_SAMPLES} samples to draw; lower `start_s=` or raise `seconds=`"
             )
         return cls(rows, row, start, stop)
 

@@ -14,8 +14,8 @@ from rotorkit.data.samples import AnyRows
 from rotorkit.report import zones
 from rotorkit.report.figures import canvas, traces
 from rotorkit.report.figures.canvas import COLOURS, GREY, literal
+from rotorkit.report.figures.options import PlotOptions
 from rotorkit.report.figures.traces import Trace, unit_text
-from rotorkit.report.figures.view import View
 from rotorkit.report.verdict_tables import verdicts
 
 _MOST_POINTS = 400
@@ -54,18 +54,18 @@ def _series(axes: Axes, x: np.ndarray, y: np.ndarray, names: np.ndarray) -> dict
     }
 
 
-def levels(rows: AnyRows, view: View) -> Figure:
+def levels(rows: AnyRows, options: PlotOptions) -> Figure:
     """The RMS of each row about its mean; of a single row, that of slices along it."""
-    asked, channels = traces.asked_rows(rows, view), traces.shown_channels(rows, view)
+    asked, channels = traces.asked_rows(rows, options), traces.shown_channels(rows, options)
     meta = rows.meta.take(asked)
     if len(asked) > 1:
-        pieces = (Trace.of(rows, row, view).pieces() for row in asked)
+        pieces = (Trace.of(rows, row, options).pieces() for row in asked)
         rms = np.sqrt([np.mean([piece.var(axis=1) for piece in own], axis=0) for own in pieces])
         dated = "time" in meta and rows.kind == "recordings"
         x, name = _timeline(meta["time"].tolist() if dated else [None] * len(asked), "row")
         x, labels = asked + 1 if name == "row" else x, meta["label"]
     else:
-        trace = Trace.of(rows, asked[0], view)
+        trace = Trace.of(rows, asked[0], options)
         length = min(max(trace.turns(4, 0.1), len(trace) // _MOST_POINTS), traces.LONGEST_PIECE)
         count = min(_MOST_POINTS, len(trace) // length)
         rms = np.array([piece.std(axis=1) for piece in trace.pieces(length, count)])
@@ -95,9 +95,9 @@ def _shade_zones(axes: Axes, machine: str, top: float) -> None:
     axes.set(ylim=(0, top), title=f"ISO 20816-3 zones for {machine}")
 
 
-def verdict_trend(predictions: Sequence[Document], view: View) -> Figure:
+def verdict_trend(predictions: Sequence[Document], options: PlotOptions) -> Figure:
     """Each verdict, its probability and its velocity, in the order of time."""
-    found = verdicts(predictions, view.machine)
+    found = verdicts(predictions, options.machine)
     x, name = _timeline([verdict.get("time") for verdict in found], "recording")
     said = np.array([verdict["prediction"] for verdict in found], object)
     names = list(dict.fromkeys(said))
@@ -118,7 +118,7 @@ def verdict_trend(predictions: Sequence[Document], view: View) -> Figure:
     for panel in bottom:
         _series(panel, x, velocity, said)
         panel.set(ylim=(0, 1.1 * np.nanmax(velocity) or 1), ylabel="velocity (mm/s, RMS)")
-        if view.machine:
-            _shade_zones(panel, view.machine, panel.get_ylim()[1])
+        if options.machine:
+            _shade_zones(panel, options.machine, panel.get_ylim()[1])
     _label_time(axes[-1, 0], x, name)
     return figure

@@ -12,17 +12,17 @@ from rotorkit.report.zones import BOUNDARIES_MM_S
 
 
 @dataclass(frozen=True)
-class View:
-    """The options of ``plot``, under their names on the command line. Rows count from 1."""
+class PlotOptions:
+    """The options of ``plot``. Rows count from 1."""
 
-    row: Sequence[int] = ()
-    channel: Sequence[str] = ()
-    start: float = 0.0
+    rows: Sequence[int] = ()
+    channels: Sequence[str] = ()
+    start_s: float = 0.0
     seconds: float | None = None
     up_to: float | None = None
-    band: tuple[float, float] | None = None
+    band_hz: tuple[float, float] | None = None
     log: bool = False
-    metric: Sequence[Metric] = ()
+    metrics: Sequence[Metric] = ()
     tag: str | None = None
     machine: str | None = None
     source: Recordings | Samples | None = None
@@ -30,10 +30,10 @@ class View:
 
     def __post_init__(self) -> None:
         need_positive(seconds=self.seconds, up_to=self.up_to)
-        if not 0 <= self.start < inf:
-            raise UsageError(f"--start must be 0 or more seconds, not {self.start}")
-        if self.band and not 0 <= self.band[0] < self.band[1]:
-            raise UsageError("--band takes a low and then a higher frequency, in Hz")
+        if not 0 <= self.start_s < inf:
+            raise UsageError(f"`start_s=` must be 0 or more seconds, not {self.start_s}")
+        if self.band_hz and not 0 <= self.band_hz[0] < self.band_hz[1]:
+            raise UsageError("`band_hz=` takes a low and then a higher frequency, in Hz")
         if self.machine:
             choose(BOUNDARIES_MM_S, self.machine, "machine class")
 

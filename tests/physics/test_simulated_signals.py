@@ -1,4 +1,4 @@
-"""Whole takes: what the sensors read of each fault."""
+"""Whole recordings: what the sensors read of each fault."""
 
 import numpy as np
 import pytest
@@ -6,7 +6,7 @@ from scipy.signal import hilbert, welch
 
 from rotorkit import RotorkitError, simulate, stream_simulations
 from rotorkit.dsp.tachometer import shaft_angle, tachometer_speed
-from rotorkit.physics import takes
+from rotorkit.physics import simulation
 from rotorkit.physics.cases import Case
 from rotorkit.physics.faults import FAULTS
 from rotorkit.physics.faults.bearing import defect_orders
@@ -80,7 +80,7 @@ def test_an_open_crack_gives_2x_that_grows_and_a_breathing_one_adds_3x():
 def test_halving_the_step_hardly_moves_rub_harmonics(rig, clearance_um, rpm):
     rig = rig.but(sensor={"kind": "probes"}, run={"seconds": 600 / rpm, "rate_hz": 64 * rpm / 60})
     case = Case(rig, (("rub", clearance_um),), (rpm, rpm))
-    signals = [next(takes.run([case], refinement)).signal for refinement in (1, 2)]
+    signals = [next(simulation.run([case], refinement)).signal for refinement in (1, 2)]
     usual, finer = np.abs(np.fft.rfft(signals))[..., 10:50:10]
     assert (finer[0, 1:] > 0.01 * finer[0, 0]).all()
     assert usual == pytest.approx(finer, rel=0.02)
@@ -120,18 +120,18 @@ def test_a_diverging_run_is_an_error(fault, rpm):
         simulate(fault, rpm=rpm, rig=IDEAL, takes=1, seconds=0.1, rate_hz=2000)
 
 
-def test_a_take_does_not_depend_on_its_company(monkeypatch):
+def test_a_recording_does_not_depend_on_its_company(monkeypatch):
     faults = [f"{name}:{fault.severities[1]}" for name, fault in FAULTS.items()]
     faults.append("crack:2+rub:1+looseness:5")
     together = simulate("healthy", *faults, rpm=[2000, 1500], rig=QUICK, takes=2)
-    monkeypatch.setattr(takes, "_BATCH_ROTORS", 1)
+    monkeypatch.setattr(simulation, "_BATCH_ROTORS", 1)
     alone = simulate(*faults[::-1], rpm=1500, rig=QUICK, takes=1)
     hashes = dict(zip(together.meta["source"], together.meta["recording"], strict=True))
     assert [hashes[source] for source in alone.meta["source"]] == list(alone.meta["recording"])
     assert len(set(together.meta["group"])) == len(together) == 52
 
 
-def test_takes_differ_as_mountings_do():
+def test_recordings_differ_as_mountings_do():
     recordings = simulate("healthy", rpm=1500, takes=30, seconds=0.5, rate_hz=2000)
     levels = np.log([amplitude(recordings, 1, row)[0] for row in range(30)])
     assert 0.2 < levels.std() < 0.45

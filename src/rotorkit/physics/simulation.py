@@ -18,8 +18,8 @@ from rotorkit.physics.rig import Rig
 from rotorkit.physics.scene import Effect, Scene
 from rotorkit.physics.timeline import Spin, Timeline
 
-MOST_SAMPLES = 50_000_000  # in one channel of one take
-MOST_STEPS = 3_000_000  # for one take
+MOST_SAMPLES = 50_000_000  # in one channel of one recording
+MOST_STEPS = 3_000_000  # for one recording
 
 _STEPS_PER_TURN = 64
 _FEWEST_PER_CYCLE = 16
@@ -31,7 +31,7 @@ _BATCH_STEPS = 4_000_000  # summed over the rotors stepped together; each takes 
 
 
 @dataclass(frozen=True, eq=False)
-class Take:
+class Simulation:
     """A float32 (channels, samples) signal, with the faults that showed and the true speed."""
 
     case: Case
@@ -59,19 +59,19 @@ def plan(case: Case, refinement: float = 1) -> Timeline:
     if seconds * rate_hz < 2 or rate_hz < 4 * max(case.rpm) / 60:
         raise RotorkitError(
             f"{case}: {seconds:g} s at {rate_hz:g} Hz cannot show the shaft turning; "
-            "raise --seconds or --rate"
+            "raise `seconds=` or `rate_hz=`"
         )
     padded_s = seconds + 200 / min(rate_hz, step_hz) + 0.2
     if padded_s * rate_hz > MOST_SAMPLES or (padded_s + settle_s) * step_hz > MOST_STEPS:
         raise RotorkitError(
             f"{case}: {seconds:g} s at {rate_hz:g} Hz, after {settle_s:.3g} s of settling, is past "
-            f"the limit of {MOST_SAMPLES:,} samples or {MOST_STEPS:,} steps a take; "
-            "ask for more --takes of fewer --seconds, or check the rig's stiffness and damping"
+            f"the limit of {MOST_SAMPLES:,} samples or {MOST_STEPS:,} steps a recording; "
+            "raise `takes=` and lower `seconds=`, or check the rig's stiffness and damping"
         )
     return Timeline.plan(seconds, rate_hz, step_hz, settle_s)
 
 
-def run(cases: Iterable[Case], refinement: float = 1) -> Iterator[Take]:
+def run(cases: Iterable[Case], refinement: float = 1) -> Iterator[Simulation]:
     """Simulate the cases, in order, holding one batch in memory at a time."""
     batch: list[tuple[Case, Timeline]] = []
     longest = 0
@@ -120,7 +120,7 @@ def _named(case: Case) -> Iterator[None]:
         raise RotorkitError(f"{case}: {error}") from error
 
 
-def _run_batch(batch: list[tuple[Case, Timeline]]) -> Iterator[Take]:
+def _run_batch(batch: list[tuple[Case, Timeline]]) -> Iterator[Simulation]:
     staged, rotors = [], []
     for case, timeline in batch:
         with _named(case):
@@ -132,8 +132,8 @@ def _run_batch(batch: list[tuple[Case, Timeline]]) -> Iterator[Take]:
         staged.append((case, scene, effects))
     for (case, scene, effects), motion in zip(staged, integrate(rotors), strict=True):
         with _named(case):
-            take = _observe(case, scene, effects, motion)
-        yield take
+            simulation = _observe(case, scene, effects, motion)
+        yield simulation
 
 
 def _rotor(scene: Scene, effects: list[Effect]) -> Rotor:
@@ -157,14 +157,14 @@ def _rotor(scene: Scene, effects: list[Effect]) -> Rotor:
     )
 
 
-def _observe(case: Case, scene: Scene, effects: list[Effect], motion: Motion) -> Take:
+def _observe(case: Case, scene: Scene, effects: list[Effect], motion: Motion) -> Simulation:
     rig, timeline = scene.rig, scene.timeline
     window, kept = slice(timeline.settle_steps, None), timeline.kept_steps
     disc_m = motion.displacement_m[window]
     if not np.abs(disc_m.view(np.float32)).max() < rig.shaft.diameter_mm / 1e3:
         raise RotorkitError(
             "diverges: the disc moves by more than the shaft's diameter; "
-            "choose another --rpm or a milder --severity, or more damping in the rig file"
+            "choose another `rpm=` or a milder `severity=`, or more damping in the rig file"
         )
     support_n = disc_m.copy()
     support_n.real *= rig.stiffness_n_per_m.real
@@ -182,4 +182,4 @@ def _observe(case: Case, scene: Scene, effects: list[Effect], motion: Motion) ->
     if rig.sensor.keyphasor:
         signal = np.vstack([signal, sensors.keyphasor_v(scene)])
     rpm = scene.spin.speed_rad_s[kept] * (30 / np.pi)
-    return Take(case, signal, tuple(shown), float(rpm.mean()), float(rpm.std()))
+    return Simulation(case, signal, tuple(shown), float(rpm.mean()), float(rpm.std()))
