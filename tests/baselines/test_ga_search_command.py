@@ -10,8 +10,9 @@ import rotorkit
 from rotorkit.errors import LeakError, RotorkitError
 from rotorkit.nets.architecture import PRESETS, Architecture
 from rotorkit.search.fitness import Fitness
-from rotorkit.search.problem import Task
-from rotorkit.search.space import Limits, genes_of, network_problem
+from rotorkit.search.interface import Task
+from rotorkit.search.options import Plan
+from rotorkit.search.space import genes_of, network_space
 from rotorkit.search.split import search_split
 from rotorkit.steps import inputs
 
@@ -59,13 +60,13 @@ def test_with_one_recording_a_class_it_is_on_their_ends_or_refused(caplog):
 
 def test_impossible_and_oversized_networks_are_not_expressed():
     genes = genes_of(PRESETS["go-cnn1d"])
-    for samples, limits, allowed in [
-        (2000, Limits(1e6, 10**7), True),
-        (1424, Limits(1e6, 10**7), False),
-        (2000, Limits(1e6, 3 * 10**6), False),
-        (2000, Limits(2, 10**7), False),
+    for samples, plan, allowed in [
+        (2000, Plan(max_cost=1e6, max_parameters=10**7), True),
+        (1424, Plan(max_cost=1e6, max_parameters=10**7), False),
+        (2000, Plan(max_cost=1e6, max_parameters=3 * 10**6), False),
+        (2000, Plan(max_cost=2, max_parameters=10**7), False),
     ]:
-        assert (network_problem(1, samples, 6, limits).express(genes) is not None) == allowed
+        assert (network_space(1, samples, 6, plan).express(genes) is not None) == allowed
 
 
 def test_a_candidate_below_the_bar_is_cut_after_a_third_of_its_epochs():
@@ -94,7 +95,7 @@ def test_a_killed_search_resumes_to_the_serial_result_and_pretrain_takes_it(cli)
     assert not checkpoint.exists()
 
     resumed = rotorkit.load("search.h5")
-    whole = rotorkit.ga_search(rows, population=3, generations=2, epochs=2, target=None)
+    whole = rotorkit.ga_search(rows, population=3, generations=2, epochs=2, target=None, jobs=1)
     for name in ("architecture", "fitness", "loss", "state"):
         ours, theirs = ([c[name] for c in s.content["candidates"]] for s in (resumed, whole))
         assert ours == theirs

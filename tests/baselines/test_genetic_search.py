@@ -4,23 +4,24 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from baselines.toy_search import PROBLEM, Fatal, evaluate
+from baselines.toy_search import TOY, Fatal, evaluate
 
 from rotorkit.errors import RotorkitError, UsageError
 from rotorkit.nets.architecture import PRESETS
 from rotorkit.search import cluster
 from rotorkit.search.checkpoint import Checkpoint
-from rotorkit.search.evolution import Plan, evolve
-from rotorkit.search.problem import Outcome
+from rotorkit.search.evolution import evolve
+from rotorkit.search.interface import Outcome
+from rotorkit.search.options import Plan
 from rotorkit.search.space import SPACE, express, genes_of
-from rotorkit.search.workers import Processes, Serial
+from rotorkit.search.workers import Processes, Workers
 
 SHORT = Plan(population=4, generations=3)
 
 
-def search(plan=SHORT, workers=None, checkpoint=None, problem=PROBLEM):
-    with closing(workers or Serial(evaluate)) as running:
-        return evolve(problem, plan, running, checkpoint or Checkpoint())
+def search(plan=SHORT, workers=None, checkpoint=None, space=TOY):
+    with closing(workers or Workers(evaluate)) as running:
+        return evolve(space, plan, running, checkpoint or Checkpoint())
 
 
 def test_beats_random_search_at_equal_budget():
@@ -35,8 +36,8 @@ def test_beats_random_search_at_equal_budget():
 
 
 def test_generations_hold_newcomers_and_no_repeats_and_some_are_cut():
-    start = dict.fromkeys(PROBLEM.space, 5)
-    found = search(Plan(10, 4, patience=4), problem=replace(PROBLEM, starts=[start]))
+    start = dict.fromkeys(TOY.genes, 5)
+    found = search(Plan(10, 4, patience=4), space=replace(TOY, starts=[start]))
     origins = [candidate.origin for candidate in found.candidates]
     assert found.candidates[0].design == start
     assert origins[:20] == ["start"] + ["random"] * 11 + ["child"] * 8
@@ -56,11 +57,11 @@ def test_stop_rules():
         reached.candidates[-1].generation,
     )
     assert reached.best.outcome.fitness >= 0.75
-    converged = search(Plan(4, 50, patience=2), Serial(flat))
+    converged = search(Plan(4, 50, patience=2), Workers(flat))
     assert (converged.stopped, len(converged.candidates)) == ("converged", 12)
     late = search(Plan(4, 50, minutes=1e-9))
     assert (late.stopped, len(late.candidates)) == ("time", 1)
-    few = search(problem=replace(PROBLEM, express=lambda genes: {"g0": 1, "g1": genes["g1"] % 2}))
+    few = search(space=replace(TOY, express=lambda genes: {"g0": 1, "g1": genes["g1"] % 2}))
     assert (few.stopped, len(few.candidates)) == ("exhausted", 2)
 
 
@@ -75,10 +76,10 @@ def test_resumes_without_repeating_work_and_ignores_other_data(tmp_path):
 
     path = tmp_path / "checkpoint"
     with pytest.raises(KeyboardInterrupt):
-        search(workers=Serial(interrupted), checkpoint=Checkpoint(path, "a"))
-    assert search(workers=Serial(interrupted), checkpoint=Checkpoint(path, "a")) == search()
+        search(workers=Workers(interrupted), checkpoint=Checkpoint(path, "a"))
+    assert search(workers=Workers(interrupted), checkpoint=Checkpoint(path, "a")) == search()
     assert len(tried) == 12 + 1
-    search(workers=Serial(interrupted), checkpoint=Checkpoint(path, "b"))
+    search(workers=Workers(interrupted), checkpoint=Checkpoint(path, "b"))
     assert len(tried) == 13 + 12
 
 
@@ -144,5 +145,5 @@ def test_the_genes_can_express_each_preset(name):
     "wrong", [{"population": 1}, {"newcomers": np.nan}, {"target": 95}, {"generations": 10**9}]
 )
 def test_a_wrong_plan_is_refused(wrong):
-    with pytest.raises(UsageError, match=f"--{next(iter(wrong))}"):
+    with pytest.raises(UsageError, match=f"`{next(iter(wrong))}=`"):
         Plan(**wrong)

@@ -1,4 +1,4 @@
-"""A search problem with a known best, importable by worker processes."""
+"""A search space with a known best, importable by worker processes."""
 
 import os
 from dataclasses import dataclass
@@ -6,11 +6,11 @@ from pathlib import Path
 
 from optuna.distributions import IntDistribution
 
-from rotorkit.search.problem import Outcome, Problem
+from rotorkit.search.interface import Outcome, SearchSpace
 
-SPACE = {f"g{i}": IntDistribution(0, 9) for i in range(10)}
+GENES = {f"g{i}": IntDistribution(0, 9) for i in range(10)}
 #: Designs whose first gene is 0 are impossible. The best is all nines.
-PROBLEM = Problem(SPACE, lambda genes: dict(genes) if genes["g0"] else None, lambda d: d["g1"])
+TOY = SearchSpace(GENES, lambda genes: dict(genes) if genes["g0"] else None, lambda d: d["g1"])
 
 
 def evaluate(task):

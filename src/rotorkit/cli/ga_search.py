@@ -6,35 +6,41 @@ from typing import Annotated
 import typer
 
 from rotorkit.cli.options import STDIO, Device, Input, Output, Seed, check_output, read_rows, write
+from rotorkit.search.options import Plan
+from rotorkit.steps.ga_search import ga_search
 
 _STOP, _LIMIT, _RUN = "When to stop", "Limits on a network", "Where to run"
 
 
 def command(
+    context: typer.Context,
     file: Input = STDIO,
-    population: Annotated[int, typer.Option(help="Candidates in each generation.")] = 10,
-    generations: Annotated[int, typer.Option(help="The most generations.")] = 8,
+    population: Annotated[
+        int, typer.Option(help="Candidates in each generation.")
+    ] = Plan.population,
+    generations: Annotated[int, typer.Option(help="The most generations.")] = Plan.generations,
     newcomers: Annotated[
         float, typer.Option(help="Share of a generation drawn at random; 1 is a random search.")
-    ] = 0.2,
+    ] = Plan.newcomers,
     from_scratch: Annotated[
         bool, typer.Option("--from-scratch", help="Leave `cnn1d` out of the first generation.")
-    ] = False,
+    ] = Plan.from_scratch,
     target: Annotated[
-        float, typer.Option(help="Stop at this fitness; 0 never does.", rich_help_panel=_STOP)
-    ] = 1.0,
+        float | None,
+        typer.Option(help="Stop at this fitness; 0 never does.", rich_help_panel=_STOP),
+    ] = Plan.target,
     patience: Annotated[
         int, typer.Option(help="Generations without progress.", rich_help_panel=_STOP)
-    ] = 3,
+    ] = Plan.patience,
     minutes: Annotated[
         float | None, typer.Option(help="Start no candidate after this.", rich_help_panel=_STOP)
     ] = None,
     max_cost: Annotated[
         float, typer.Option(help="Training time, over that of `cnn1d`.", rich_help_panel=_LIMIT)
-    ] = 2.0,
+    ] = Plan.max_cost,
     max_parameters: Annotated[
         int, typer.Option(help="Number of weights.", rich_help_panel=_LIMIT)
-    ] = 5_000_000,
+    ] = Plan.max_parameters,
     epochs: Annotated[
         int | None, typer.Option(help="The most epochs.", rich_help_panel=_LIMIT)
     ] = None,
@@ -52,7 +58,7 @@ def command(
         ),
     ] = None,
     device: Device = "auto",
-    seed: Seed = 0,
+    seed: Seed = Plan.seed,
     output: Output = None,
 ) -> None:
     """Search for a 1D network with a genetic algorithm.
@@ -62,31 +68,10 @@ def command(
 
     Example: `rotorkit ga-search source.h5 --minutes 20 -o search.h5`
     """
-    from rotorkit.parallel import cores
-    from rotorkit.steps.ga_search import ga_search
-
     check_output(output, [file, checkpoint])
-    temporary = None
-    if checkpoint is None and output not in (None, STDIO):
-        temporary = Path(f"{output}.checkpoint")
-    search = ga_search(
-        read_rows(file),
-        population=population,
-        generations=generations,
-        newcomers=newcomers,
-        target=target or None,
-        patience=patience,
-        minutes=minutes,
-        max_cost=max_cost,
-        max_parameters=max_parameters,
-        epochs=epochs,
-        from_scratch=from_scratch,
-        jobs=cores() if jobs is None else jobs,
-        scheduler=scheduler,
-        checkpoint=checkpoint or temporary,
-        device=device,
-        seed=seed,
-    )
-    write(search, output)
+    options = {name: v for name, v in context.params.items() if name not in ("file", "output")}
+    if temporary := checkpoint is None and output not in (None, STDIO):
+        options["checkpoint"] = Path(f"{output}.checkpoint")
+    write(ga_search(read_rows(file), **options), output)
     if temporary:
-        temporary.unlink(missing_ok=True)
+        options["checkpoint"].unlink(missing_ok=True)

@@ -1,5 +1,6 @@
 """Every model, learner and adaptation method. A new one is one module and one line here."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from importlib import import_module
 from typing import cast
@@ -23,9 +24,12 @@ class MethodKind:
     """``module`` adapts models trained by ``learners``, given the source rows if it needs them."""
 
     module: str
-    learners: tuple[str, ...]
+    learners: Collection[str]
     needs_source: bool = True
 
+
+#: Each network's module in ``nets``, and the rows that it takes. A model has its module's name.
+NETWORKS = {"cnn1d": "waveform", "cnn2d": "scalogram"}
 
 #: The module behind each ``Fitted.learner``. Files name the key, so modules can move.
 LEARNERS = {
@@ -33,20 +37,18 @@ LEARNERS = {
     "classical": "learn.classical",
     "projection": "learn.projection",
     "easytl": "learn.easytl",
-    "cnn1d": "nets.cnn1d",
-    "cnn2d": "nets.cnn2d",
+    **{name: f"nets.{name}" for name in NETWORKS},
 }
 
 _CLASSICAL = ("lr", "knn", "cart", "svm", "cubic-svm", "rf", "ann", "nb")
 MODELS = {
     "linear": ModelKind("linear", "signature", "align"),
-    "cnn1d": ModelKind("cnn1d", "waveform", "adda"),
+    **{name.replace("_", "-"): ModelKind(name, rows, "adda") for name, rows in NETWORKS.items()},
     "go-cnn1d": ModelKind("cnn1d", "waveform", "adda"),
-    "cnn2d": ModelKind("cnn2d", "scalogram", "adda"),
     **dict.fromkeys(_CLASSICAL, ModelKind("classical", "classic", "jda")),
 }
 
-NETWORKS, _ON_FEATURES = ("cnn1d", "cnn2d"), ("linear", "classical")
+_ON_FEATURES = ("linear", "classical")
 METHODS = {
     "align": MethodKind("learn.prototype.align", ("linear",), needs_source=False),
     "adda": MethodKind("nets.adda", NETWORKS),

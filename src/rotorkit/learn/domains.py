@@ -41,7 +41,7 @@ def prepare(target: Unlabelled, options: Adaptation, method: str) -> Domains:
     Labelled target rows join the source. A feature that either domain lacks is left out.
     """
     if options.source is None:
-        raise UsageError(f"{method} needs the labelled source rows; give them with --source")
+        raise UsageError(f"{method} needs the labelled source rows; give them with `source=`")
     if options.oracle is not None:
         raise UsageError(f"{method} has no use for the target's true labels; leave out the oracle")
     labelled = [rows for rows in (options.source, options.labelled) if rows is not None]

@@ -6,10 +6,10 @@ program's dual prices are kept, so that a later row is classed alone as it would
 """
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from rotorkit.data.model import Fitted
 from rotorkit.learn import feature_space as space
-from rotorkit.learn.assignment import cheapest_pairs
 from rotorkit.learn.domains import prepare
 from rotorkit.learn.interface import Adaptation, Scores, Unlabelled
 
@@ -49,7 +49,7 @@ def class_prices(distances: np.ndarray) -> np.ndarray:
     if rows < classes:
         return prices
     regret = distances - distances.min(axis=1, keepdims=True)
-    chosen = regret[cheapest_pairs(regret.T)[1]]  # row c is the one that class c is sure of
+    chosen = regret[linear_sum_assignment(regret.T)[1]]  # row c is the one that class c is sure of
     own, tie_break = np.diag(chosen), 1e-9 * (1 - np.eye(classes))
     for _ in range(classes):  # raise each price until its row prefers it, as in Bellman-Ford
         prices = np.maximum(prices, (prices - chosen + tie_break).max(axis=1) + own)

@@ -37,7 +37,7 @@ def folds(family: np.ndarray, y: np.ndarray, count: int, rng: np.random.Generato
         raise RotorkitError(
             "cross-validation needs two or more groups of every class, and one class has a single "
             "group (SMOTE rows tie groups together); record more, cross-validate before `smote`, "
-            "or use `split --by time`"
+            "or use `split` with `by=time`"
         )
     if fewest < count:
         note(f"the smallest class has {fewest} groups, so using {fewest} folds, not {count}")

@@ -19,12 +19,12 @@ class Unlabelled:
     """Model inputs in SI units, with what is known of each row without its label.
 
     ``x`` is finite, except that a feature may be missing (NaN). ``rpm`` is the best speed known.
-    Rows with one ``take`` were cut from one recording. ``axes`` are those of the file.
+    Rows cut from one recording share a ``recording`` number. ``axes`` are the file's.
     """
 
     x: Rows
     rpm: np.ndarray
-    take: np.ndarray
+    recording: np.ndarray
     axes: dict[str, np.ndarray] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -33,7 +33,7 @@ class Unlabelled:
     def subset(self, rows: np.ndarray) -> "Unlabelled":
         """The rows at these positions."""
         x = self.x[rows] if isinstance(self.x, np.ndarray) else take_rows(self.x, rows)
-        return replace(self, x=x, rpm=self.rpm[rows], take=self.take[rows])
+        return replace(self, x=x, rpm=self.rpm[rows], recording=self.recording[rows])
 
 
 @dataclass(frozen=True, eq=False)

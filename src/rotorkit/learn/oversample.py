@@ -67,7 +67,7 @@ def plan_mixtures(
     """
     title = choose(METHODS, method, "oversampling method")
     if neighbours < 1:
-        raise UsageError(f"--neighbours is {neighbours}; give 1 or more")
+        raise UsageError(f"`neighbours=` is {neighbours}; give 1 or more")
     if wanted is None:
         wanted = shortfalls(labels)
     points = space.standardised(x)

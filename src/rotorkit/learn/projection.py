@@ -12,6 +12,7 @@ class c, by the target's pseudo-labels. M is never formed: X'e is a difference o
 from collections.abc import Callable
 
 import numpy as np
+from scipy.linalg import eigh
 
 from rotorkit.data.model import Fitted
 from rotorkit.data.rows import blocks
@@ -87,8 +88,6 @@ def mean_contrasts(y: np.ndarray, guesses: np.ndarray, mu: float) -> np.ndarray:
 
 def _directions(scatter: np.ndarray, gaps: np.ndarray) -> np.ndarray:
     """The leading a (features, dimensions), scaled so that a'(X'MX + I)a = 1."""
-    from scipy.linalg import eigh
-
     size = len(scatter)
     leading = (max(0, size - DIMENSIONS), size - 1)
     return eigh(scatter, gaps.T @ gaps + np.eye(size), subset_by_index=leading)[1]

@@ -31,7 +31,7 @@ from rotorkit.nets.network import (
     seeded,
     to_arrays,
 )
-from rotorkit.nets.pairs import BATCH_SIZE, Domains, Pair, norm_batches
+from rotorkit.nets.pairs import BATCH_SIZE, Branches, Pair, norm_batches
 from rotorkit.nets.pool import ENOUGH_CLASSES, Both, Pool, Survey, working_rows
 from rotorkit.nets.trainer import FEWEST_STEPS, Curves, adam, descend, run_epochs
 
@@ -73,7 +73,7 @@ def adapt_network(
             guessed, objection = survey.guessed, survey.objection()
             weights = survey.weights if options.balance == "auto" else None
             if objection and not len(pool.taught):
-                remedy = "if you know some of their classes, give those as --labelled"
+                remedy = "if you know some of their classes, give those as `labelled=`"
                 return _kept(fitted, f"{objection}, so aligning would do harm ({remedy})")
             if objection or (options.balance == "auto" and not survey.holds_over(ENOUGH_CLASSES)):
                 note(f"{objection or survey.coverage}, so only the network's gain is corrected")
@@ -84,8 +84,8 @@ def adapt_network(
             _share_weights(original, network)
         x = np.asarray(source.inputs.x)
         embedded = outputs(original.encoder, x)
-        domains = Domains(original, x, source.y, embedded, network, pool.x, tied, weights)
-        states, curves = _train(domains, pool, guessed, make_alignment, options, rng)
+        branches = Branches(original, x, source.y, embedded, network, pool.x, tied, weights)
+        states, curves = _train(branches, pool, guessed, make_alignment, options, rng)
 
     epoch = list(states)[most_agreed([probability for probability, _ in states.values()])]
     probability, arrays = states[epoch]
@@ -105,11 +105,11 @@ def _kept(fitted: Fitted, reason: str) -> Fitted:
 def _source_rows(options: Adaptation) -> Labelled:
     source = options.source
     if source is None:
-        raise UsageError("adapting a network needs the labelled source rows; add --source FILE")
+        raise UsageError("adapting a network needs the labelled source rows; add `source=FILE`")
     if missing := sorted(set(range(len(options.classes))) - set(source.y)):
         raise RotorkitError(
             f"the source has no rows of the model's class {options.classes[missing[0]]!r}; "
-            "give --source the file that the model was trained on"
+            "give `source=` the file that the model was trained on"
         )
     source = source.subset(working_rows(source.inputs.x, source.y, "source"))
     return replace(source, inputs=replace(source.inputs, x=np.asarray(source.inputs.x)))
@@ -131,7 +131,7 @@ def _optimiser(module: nn.Module) -> torch.optim.Adam:
 
 
 def _train(
-    domains: Domains,
+    branches: Branches,
     pool: Pool,
     guessed: np.ndarray,
     make_alignment: Callable[[Tensor], Alignment],
@@ -139,20 +139,20 @@ def _train(
     rng: np.random.Generator,
 ) -> tuple[dict[int, tuple[np.ndarray, dict[str, np.ndarray]]], Curves]:
     """The pool's probabilities and the weights at the start and at a few epochs, and the curves."""
-    network, epochs = domains.target, EPOCHS if options.epochs is None else options.epochs
-    optimiser = _optimiser(network if domains.tied else network.encoder)
-    alignment = make_alignment(domains.embedded)
-    centre = domains.embedded.mean(dim=0)
-    spread = (domains.embedded - centre).square().mean().sqrt().clamp(min=1e-6)
+    network, epochs = branches.target, EPOCHS if options.epochs is None else options.epochs
+    optimiser = _optimiser(network if branches.tied else network.encoder)
+    alignment = make_alignment(branches.embedded)
+    centre = branches.embedded.mean(dim=0)
+    spread = (branches.embedded - centre).square().mean().sqrt().clamp(min=1e-6)
     states = {}
 
     def checkpoint(epoch: int) -> Iterator[Pair]:
         """Record the network as it would be stored, and start on batches by its pseudo-labels."""
         nonlocal guessed
-        domains.measure_target_norms(guessed, rng)
+        branches.measure_target_norms(guessed, rng)
         states[epoch] = probabilities(network, pool.x), to_arrays(network)
         guessed = pool.pseudo_labels(states[epoch][0])
-        return domains.pairs(guessed, rng)
+        return branches.pairs(guessed, rng)
 
     pairs = checkpoint(0)
 
@@ -160,7 +160,7 @@ def _train(
         pair = next(pairs)
         source, target = (pair.source - centre) / spread, (pair.target - centre) / spread
         loss, figures = alignment(source, target, progress)
-        if domains.tied:
+        if branches.tied:
             loss = loss + functional.cross_entropy(network.head(pair.source), pair.classes)
         if len(pool.taught):
             rows = rng.choice(pool.taught, BATCH_SIZE // 2)

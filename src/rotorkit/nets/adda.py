@@ -6,10 +6,10 @@ The target encoder Mt starts as a copy of the source's Ms. Ms and the classifier
     Mt minimises  −E log D(Mt(xt))                           (inverted labels)
 """
 
+from functools import partial
+
 from torch import Tensor
 
-from rotorkit.data.model import Fitted
-from rotorkit.learn.interface import Adaptation, Unlabelled
 from rotorkit.nets.adaptation import Alignment, Figures, adapt_network
 from rotorkit.nets.discriminator import Discriminator
 
@@ -25,6 +25,5 @@ def alignment(like: Tensor) -> Alignment:
     return loss
 
 
-def adapt(fitted: Fitted, target: Unlabelled, options: Adaptation) -> Fitted:
-    """Train a target encoder for the frozen classifier."""
-    return adapt_network(fitted, target, options, alignment, tied=False)
+#: Trains a target encoder for the frozen classifier.
+adapt = partial(adapt_network, make_alignment=alignment, tied=False)

@@ -108,7 +108,7 @@ class Architecture:
         if not self.fits(length):
             raise RotorkitError(
                 f"this network needs windows of at least {self.shortest_input} samples, and these "
-                f"have {length}; segment with a larger --samples"
+                f"have {length}; segment with a larger `samples=`"
             )
         for block in self.blocks:
             shape = Geometry(length, block.kernel, block.stride)

@@ -11,18 +11,13 @@ from torch import nn
 
 from rotorkit.data.model import Fitted
 from rotorkit.data.rows import Rows, blocks, held
-from rotorkit.learn.interface import Labelled, Scores, Training, Unlabelled
+from rotorkit.learn.interface import Labelled, Training
 from rotorkit.nets.architecture import PRESETS, Architecture
 from rotorkit.nets.encoder1d import WaveformEncoder
-from rotorkit.nets.network import (
-    Network,
-    embeddings,
-    pick_device,
-    restore,
-    seeded,
-    to_arrays,
-)
-from rotorkit.nets.novelty import scores, training_range
+from rotorkit.nets.network import Network, pick_device, seeded, to_arrays
+from rotorkit.nets.network import embed as embed
+from rotorkit.nets.novelty import score as score
+from rotorkit.nets.novelty import training_range
 from rotorkit.nets.trainer import EpochCallback, Schedule, train_classifier
 
 
@@ -46,12 +41,10 @@ def channel_scale(x: Rows) -> np.ndarray:
 def fit(
     data: Labelled,
     options: Training,
-    *,
     validation: Labelled | None = None,
     on_epoch: EpochCallback | None = None,
-    progress: bool = True,
 ) -> Fitted:
-    """Train on windows (rows, channels, time). `train_classifier` explains the keywords."""
+    """Train on windows (rows, channels, time). With ``on_epoch`` there is no progress bar."""
     searched = options.architecture
     architecture = Architecture.from_json(searched) if searched else PRESETS[options.model]
     if options.epochs is not None:
@@ -74,17 +67,7 @@ def fit(
             rng,
             validation=(validation.inputs.x, validation.y) if validation else None,
             on_epoch=on_epoch,
-            description=f"Training {options.model}" if progress else None,
+            description=None if on_epoch else f"Training {options.model}",
         )
         arrays = to_arrays(network) | training_range(network, x, data.y, rng)
     return Fitted("cnn1d", settings, arrays, curves)
-
-
-def score(fitted: Fitted, inputs: Unlabelled) -> Scores:
-    """Class probabilities and novelty of each window."""
-    return scores(fitted, inputs.x)
-
-
-def embed(fitted: Fitted, inputs: Unlabelled) -> np.ndarray:
-    """The encoder's outputs (rows, features)."""
-    return embeddings(restore(fitted), inputs.x)

@@ -13,7 +13,8 @@ from rotorkit.data.model import Fitted
 from rotorkit.data.table import members
 from rotorkit.feedback import note
 from rotorkit.learn.folds import holdout
-from rotorkit.learn.interface import Labelled, Scores, Training, Unlabelled
+from rotorkit.learn.interface import Labelled, Training
+from rotorkit.learn.metrics import confusion_matrix
 from rotorkit.nets.encoder2d import FILTERS, Front, ScalogramEncoder, band_count
 from rotorkit.nets.network import (
     Network,
@@ -24,7 +25,8 @@ from rotorkit.nets.network import (
     seeded,
     to_arrays,
 )
-from rotorkit.nets.novelty import scores, training_range
+from rotorkit.nets.novelty import score as score
+from rotorkit.nets.novelty import training_range
 from rotorkit.nets.trainer import Schedule, train_classifier
 
 BATCH_SIZE = 32
@@ -89,17 +91,12 @@ def fit(data: Labelled, options: Training) -> Fitted:
         )
         arrays = to_arrays(network) | training_range(network, train.inputs.x, train.y, rng)
     if held:
-        confusion = np.zeros((classes, classes), int)
-        np.add.at(confusion, (held[1].y, probabilities(network, held[1].inputs.x).argmax(1)), 1)
+        said = probabilities(network, held[1].inputs.x).argmax(axis=1)
+        confusion = confusion_matrix(held[1].y, said, classes)
         settings["test"] = confusion.tolist()
         accuracy = confusion.trace() / confusion.sum()
         note(f"split 80/10/10 by group; accuracy on the last tenth: {accuracy:.1%}")
     return Fitted("cnn2d", settings, arrays, curves)
-
-
-def score(fitted: Fitted, inputs: Unlabelled) -> Scores:
-    """Class probabilities and novelty of each scalogram."""
-    return scores(fitted, inputs.x)
 
 
 def stored_front(front: Front) -> Fitted:

@@ -5,12 +5,11 @@ discriminator's loss, which is what a gradient reversal layer does. λ = 2 / (1 
 rises with the progress p.
 """
 
+from functools import partial
 from math import tanh
 
 from torch import Tensor
 
-from rotorkit.data.model import Fitted
-from rotorkit.learn.interface import Adaptation, Unlabelled
 from rotorkit.nets.adaptation import Alignment, Figures, adapt_network
 from rotorkit.nets.discriminator import Discriminator
 
@@ -26,6 +25,5 @@ def alignment(like: Tensor) -> Alignment:
     return loss
 
 
-def adapt(fitted: Fitted, target: Unlabelled, options: Adaptation) -> Fitted:
-    """Train the whole network on both domains."""
-    return adapt_network(fitted, target, options, alignment, tied=True)
+#: Trains the whole network on both domains.
+adapt = partial(adapt_network, make_alignment=alignment, tied=True)

@@ -1,9 +1,9 @@
 """DeepCORAL: classify the source while matching the covariances of the two domains' embeddings."""
 
+from functools import partial
+
 from torch import Tensor
 
-from rotorkit.data.model import Fitted
-from rotorkit.learn.interface import Adaptation, Unlabelled
 from rotorkit.nets.adaptation import Figures, adapt_network
 
 WEIGHT = 10
@@ -20,6 +20,5 @@ def loss(source: Tensor, target: Tensor, progress: float) -> tuple[Tensor, Figur
     return WEIGHT * distance, {"coral_distance": distance}
 
 
-def adapt(fitted: Fitted, target: Unlabelled, options: Adaptation) -> Fitted:
-    """Train the whole network on both domains."""
-    return adapt_network(fitted, target, options, lambda _: loss, tied=True)
+#: Trains the whole network on both domains.
+adapt = partial(adapt_network, make_alignment=lambda _: loss, tied=True)

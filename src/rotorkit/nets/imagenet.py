@@ -67,7 +67,7 @@ def _from_hub(name: str) -> Mapping[str, Tensor]:
     except Exception as error:  # each hub client has its own family of errors
         raise RotorkitError(
             f"the weights of {name} could not be downloaded ({error}); "
-            "fetch them elsewhere and give the file with --weights"
+            "fetch them elsewhere and give the file with `weights=`"
         ) from error
 
 

@@ -1,10 +1,10 @@
 """Multi-kernel MMD: classify the source while matching the two domains' kernel mean embeddings."""
 
+from functools import partial
+
 import torch
 from torch import Tensor
 
-from rotorkit.data.model import Fitted
-from rotorkit.learn.interface import Adaptation, Unlabelled
 from rotorkit.nets.adaptation import Figures, adapt_network
 
 WIDTHS = (0.25, 0.5, 1, 2, 4)  # times the mean squared distance between rows
@@ -31,6 +31,5 @@ def loss(source: Tensor, target: Tensor, progress: float) -> tuple[Tensor, Figur
     return WEIGHT * discrepancy, {"squared_mmd": discrepancy}
 
 
-def adapt(fitted: Fitted, target: Unlabelled, options: Adaptation) -> Fitted:
-    """Train the whole network on both domains."""
-    return adapt_network(fitted, target, options, lambda _: loss, tied=True)
+#: Trains the whole network on both domains.
+adapt = partial(adapt_network, make_alignment=lambda _: loss, tied=True)

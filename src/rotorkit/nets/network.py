@@ -1,5 +1,6 @@
 """An encoder with a classifier on top: running it, seeding it, and storing it as plain arrays."""
 
+import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib import import_module
@@ -11,8 +12,10 @@ from torch import Tensor, nn
 from rotorkit.data.model import Fitted
 from rotorkit.data.rows import Rows, blocks
 from rotorkit.errors import RotorkitError, UsageError
+from rotorkit.learn.interface import Unlabelled
 
 NORMS = (nn.BatchNorm1d, nn.BatchNorm2d)
+_ONE_AT_A_TIME = threading.Lock()  # torch's seed and thread count belong to the whole process
 
 
 class Network(nn.Module):
@@ -47,6 +50,18 @@ def seeded(seed: int) -> Iterator[np.random.Generator]:
     ):
         torch.manual_seed(int(rng.integers(2**63)))
         yield rng
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Compute on one thread inside the block, so that sums are rounded alike on any machine."""
+    with _ONE_AT_A_TIME:
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(threads)
 
 
 def as_input(x: np.ndarray, module: nn.Module) -> Tensor:
@@ -112,3 +127,8 @@ def restore(fitted: Fitted, device: str = "cpu") -> Network:
         network = import_module(f"rotorkit.nets.{fitted.learner}").build(fitted.settings)
     load_arrays(network, fitted.arrays)
     return network.to(pick_device(device)).eval()
+
+
+def embed(fitted: Fitted, inputs: Unlabelled) -> np.ndarray:
+    """A stored network's `embeddings`."""
+    return embeddings(restore(fitted), inputs.x)

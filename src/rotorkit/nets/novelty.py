@@ -5,7 +5,7 @@ import numpy as np
 from rotorkit.data.model import Fitted
 from rotorkit.data.rows import Rows, blocks, take_rows
 from rotorkit.learn import feature_space as space
-from rotorkit.learn.interface import Scores
+from rotorkit.learn.interface import Scores, Unlabelled
 from rotorkit.nets.batches import balancing_weights, draw_rows
 from rotorkit.nets.network import Network, embeddings, probabilities, restore
 
@@ -24,13 +24,13 @@ def training_range(
     return scaler | space.fit_range(space.standardise(embedded, scaler), y[rows])
 
 
-def scores(fitted: Fitted, x: Rows) -> Scores:
+def score(fitted: Fitted, inputs: Unlabelled) -> Scores:
     """Class probabilities, and novelty if the model holds a `training_range`."""
     network = restore(fitted)
     if "reach" not in fitted.arrays:
-        return Scores(probabilities(network, x))
+        return Scores(probabilities(network, inputs.x))
     probability, novelty = [], []
-    for block in blocks(x):
+    for block in blocks(inputs.x):
         embedded = embeddings(network, block)
         probability.append(probabilities(network.head, embedded))
         novelty.append(space.novelty(space.standardise(embedded, fitted.arrays), fitted.arrays))

@@ -58,7 +58,7 @@ def embed_mixtures(embed: Callable[[np.ndarray], Tensor], batch: Mixtures) -> Te
 
 
 @dataclass(frozen=True, eq=False)
-class Domains:
+class Branches:
     """The rows of both domains, and the network that reads each.
 
     ``embedded`` holds the source rows' embeddings before adaptation. Unless the networks are

@@ -35,11 +35,11 @@ def working_rows(x: Rows, y: np.ndarray, role: str) -> np.ndarray:
 class Pool:
     """Target rows in memory. ``known`` is a row's class if the user gave it, else `UNKNOWN`.
 
-    ``taught`` lists the rows of ``--labelled``, the only ones whose classes may enter a loss.
+    ``taught`` lists the rows of ``labelled``, the only ones whose classes may enter a loss.
     """
 
     x: np.ndarray
-    take: np.ndarray
+    recording: np.ndarray
     known: np.ndarray
     taught: np.ndarray
 
@@ -47,17 +47,17 @@ class Pool:
     def gather(cls, target: Unlabelled, options: Adaptation) -> Self:
         """The unlabelled rows, and then the labelled ones."""
         rows = working_rows(target.x, np.zeros(len(target)), "target")
-        x, take = target.x[rows], target.take[rows]
+        x, recording = target.x[rows], target.recording[rows]
         known = np.full(len(rows), UNKNOWN) if options.oracle is None else options.oracle[rows]
         if given := options.labelled:
             extra = working_rows(given.inputs.x, given.y, "labelled")
             x, known = np.concatenate([x, given.inputs.x[extra]]), np.r_[known, given.y[extra]]
-            take = np.r_[take, take.max() + 1 + given.inputs.take[extra]]
-        return cls(x, take, known, np.arange(len(rows), len(x)))
+            recording = np.r_[recording, recording.max() + 1 + given.inputs.recording[extra]]
+        return cls(x, recording, known, np.arange(len(rows), len(x)))
 
     def pseudo_labels(self, probability: np.ndarray) -> np.ndarray:
         """Each row's known class, or else the likeliest class of its whole recording."""
-        likeliest = by_recording(probability, self.take).argmax(axis=1)
+        likeliest = by_recording(probability, self.recording).argmax(axis=1)
         return np.where(self.known == UNKNOWN, likeliest, self.known)
 
 
@@ -86,9 +86,9 @@ class Survey:
         correct_shift(corrected, (ours, weights[0]), (theirs, weights[1]))
         guessed = pool.pseudo_labels(probabilities(corrected, pool.x))
         spread = relative_spread(
-            by_recording(ours.reshape(len(ours), -1), source.inputs.take),
+            by_recording(ours.reshape(len(ours), -1), source.inputs.recording),
             source.y,
-            by_recording(theirs.reshape(len(theirs), -1), pool.take),
+            by_recording(theirs.reshape(len(theirs), -1), pool.recording),
         )
         # Verdicts undercount the classes if the network is poor at this speed, and distinct states
         # overcount them if the pool has more mountings.
@@ -129,10 +129,10 @@ def _like_shares(source: Labelled, ours: np.ndarray, pool: Pool, theirs: np.ndar
     evenly = balancing_weights(source.y)
     if (pool.known != UNKNOWN).all():
         return evenly, balancing_weights(pool.known)
-    means = by_recording(ours, source.inputs.take)
+    means = by_recording(ours, source.inputs.recording)
     variance = np.average((means - np.average(means, 0, evenly)) ** 2, 0, evenly).sum()
     reach = max(SAME_STATE * np.sqrt(variance), 1e-6)
     return (
-        variety_weights(ours, source.inputs.take, reach),
-        variety_weights(theirs, pool.take, reach),
+        variety_weights(ours, source.inputs.recording, reach),
+        variety_weights(theirs, pool.recording, reach),
     )

@@ -6,12 +6,12 @@ from rotorkit.learn.feature_space import in_blocks, squared_distances
 from rotorkit.nets.batches import balancing_weights
 
 
-def by_recording(values: np.ndarray, take: np.ndarray) -> np.ndarray:
+def by_recording(values: np.ndarray, recording: np.ndarray) -> np.ndarray:
     """Replace each row of ``values`` (rows, columns) by the mean over its recording."""
-    _, take, counts = np.unique(take, return_inverse=True, return_counts=True)
+    _, recording, counts = np.unique(recording, return_inverse=True, return_counts=True)
     totals = np.zeros((len(counts), values.shape[1]))
-    np.add.at(totals, take, values)
-    return (totals / counts[:, None])[take]
+    np.add.at(totals, recording, values)
+    return (totals / counts[:, None])[recording]
 
 
 def effective_classes(classes: np.ndarray, weights: np.ndarray | None = None) -> float:
@@ -33,19 +33,19 @@ def relative_spread(source: np.ndarray, y: np.ndarray, target: np.ndarray) -> fl
     return float(np.sqrt((target @ directions).var(axis=0).sum() / max(np.trace(known), 1e-30)))
 
 
-def variety_weights(levels: np.ndarray, take: np.ndarray, reach: float) -> np.ndarray:
+def variety_weights(levels: np.ndarray, recording: np.ndarray, reach: float) -> np.ndarray:
     """Row weights under which each distinct state counts once, however often it was recorded.
 
     A recording weighs the inverse of the number of those like it: the sum of a Gaussian of width
     ``reach`` over the distances between their mean ``levels`` (rows, features). A change of gain
     moves all levels alike, so it cannot change the weights, as it would pseudo-labels.
     """
-    _, first, take, rows = np.unique(
-        take, return_index=True, return_inverse=True, return_counts=True
+    _, first, recording, rows = np.unique(
+        recording, return_index=True, return_inverse=True, return_counts=True
     )
-    points = by_recording(levels, take)[first] / reach
+    points = by_recording(levels, recording)[first] / reach
 
     def crowd(part: np.ndarray) -> np.ndarray:
         return np.exp(-squared_distances(part, points) / 2).sum(axis=1)
 
-    return 1 / (in_blocks(crowd, points, len(points)) * rows)[take]
+    return 1 / (in_blocks(crowd, points, len(points)) * rows)[recording]

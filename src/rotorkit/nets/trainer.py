@@ -61,7 +61,7 @@ def run_epochs(
     ``description`` is None.
     """
     if epochs < 1:
-        raise UsageError(f"--epochs is {epochs}; give 1 or more")
+        raise UsageError(f"`epochs=` is {epochs}; give 1 or more")
     total = epochs * steps
     curves, sums = defaultdict(list), dict[str, Any]()
     for done in range(total) if description is None else track(range(total), description):
@@ -86,7 +86,6 @@ def train_classifier(
     schedule: Schedule,
     rng: np.random.Generator,
     *,
-    balanced: bool = True,
     augment: Callable[[Tensor], Tensor] | None = None,
     validation: tuple[Rows, np.ndarray] | None = None,
     on_epoch: EpochCallback | None = None,
@@ -94,12 +93,11 @@ def train_classifier(
 ) -> Curves:
     """Train ``network`` in place, on its own device, by cross-entropy on class numbers ``y``.
 
-    ``balanced`` draws every class equally often. ``augment`` alters each training batch. The
+    Every class is drawn equally often. ``augment`` alters each training batch. The
     curves are ``loss`` and ``accuracy`` and, given ``validation`` rows and classes,
     ``validation_loss`` and ``validation_accuracy`` (both means over classes).
     """
-    weights = balancing_weights(y) if balanced else np.ones(len(y))
-    batches = draw_batches(held(x), weights, schedule.batch_size, rng)
+    batches = draw_batches(held(x), balancing_weights(y), schedule.batch_size, rng)
     validation = validation and (held(validation[0]), validation[1])
     optimiser = adam(network.parameters(), schedule.learning_rate)
 

@@ -1,1 +1,1 @@
-"""A genetic search on Optuna, for any problem whose candidates are described by JSON."""
+"""A genetic search on Optuna, over any space whose candidates are described by JSON."""

@@ -14,7 +14,8 @@ import optuna
 from optuna.trial import FrozenTrial, TrialState
 
 from rotorkit.data.history import to_json
-from rotorkit.search.problem import Design, Genes, Problem
+from rotorkit.search.interface import Design, Genes, SearchSpace
+from rotorkit.search.options import Plan
 
 MUTATION = 0.1  # the chance for each gene
 _MOST_DRAWS = 1000  # for one candidate
@@ -48,11 +49,13 @@ class _Sampler(optuna.samplers.NSGAIISampler):
 class Breeder:
     """Gives a generation at a time. The same seed and ranks give the same candidates."""
 
-    def __init__(self, problem: Problem, population: int, newcomers: float, seed: int) -> None:
-        self._problem, self._population = problem, population
-        self._newcomers = max(round(newcomers * population), newcomers > 0)
-        self._sampler = _Sampler(population_size=population, mutation_prob=MUTATION, seed=seed)
-        self._sampler.space = dict(problem.space)
+    def __init__(self, space: SearchSpace, plan: Plan) -> None:
+        self._space, self._population = space, plan.population
+        self._newcomers = max(round(plan.newcomers * plan.population), plan.newcomers > 0)
+        self._sampler = _Sampler(
+            population_size=plan.population, mutation_prob=MUTATION, seed=plan.seed
+        )
+        self._sampler.space = dict(space.genes)
         with _quiet():
             self._study = optuna.create_study(direction="maximize", sampler=self._sampler)
         self._known: set[str] = set()
@@ -62,7 +65,7 @@ class Breeder:
     def generation(self) -> list[Offspring]:
         """The next generation: shorter than the population only if no more can be found."""
         first = not self._known
-        starts = self._problem.starts[: self._population] if first else ()
+        starts = self._space.starts[: self._population] if first else ()
         brood = [born for genes in starts if (born := self._draw(genes, "start", draws=1))]
         while len(brood) < self._population:
             random = first or len(brood) < self._newcomers
@@ -82,7 +85,7 @@ class Breeder:
         with _quiet():
             for _ in range(draws):
                 trial = self._study.ask(self._sampler.space)
-                design = self._problem.express(trial.params)
+                design = self._space.express(trial.params)
                 if design is not None and (key := to_json(design)) not in self._known:
                     self._known.add(key)
                     return Offspring(design, origin, trial.number)

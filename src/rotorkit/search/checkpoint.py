@@ -12,7 +12,7 @@ from pathlib import Path
 from rotorkit.data.history import to_json
 from rotorkit.errors import RotorkitError
 from rotorkit.io.atomic import replacing
-from rotorkit.search.problem import Outcome, Task
+from rotorkit.search.interface import Outcome, Task
 
 _FIELD = "rotorkit_search_outcomes"
 
@@ -35,7 +35,7 @@ class Checkpoint:
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise RotorkitError(
                 f"{path}: is not a search checkpoint; move it away, or name another with "
-                "--checkpoint"
+                "`checkpoint=`"
             ) from error
 
     def get(self, task: Task) -> Outcome | None:

@@ -1,17 +1,17 @@
 """The fitness of one network in a search. Only the process that trains it imports torch."""
 
 import math
-import threading
 import time
 from dataclasses import dataclass
 
+import joblib
+
 from rotorkit.errors import RotorkitError
 from rotorkit.learn.interface import Labelled, Training
-from rotorkit.search.problem import Outcome, Task
+from rotorkit.search.interface import Outcome, Task
+from rotorkit.version import __version__
 
 EARLY = 1 / 3  # the share of its epochs after which a candidate is held against the bar
-
-_ONE_AT_A_TIME = threading.Lock()  # torch's seed and thread count belong to the whole process
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,21 +23,15 @@ class Fitness:
     seed: int = 0
     device: str = "auto"
 
+    def digest(self) -> str:
+        """A hash of all that a candidate's outcome depends on, besides its own design and bar."""
+        sides = [(data.inputs.x, data.y) for data in (self.training, self.validation)]
+        return joblib.hash([__version__, self.seed, sides], "sha1")
+
     def __call__(self, task: Task) -> Outcome:
         """Train on one thread, so that the outcome does not depend on the number of jobs."""
-        import torch
-
-        with _ONE_AT_A_TIME:
-            threads = torch.get_num_threads()
-            torch.set_num_threads(1)
-            try:
-                return self._train(task)
-            finally:
-                torch.set_num_threads(threads)
-
-    def _train(self, task: Task) -> Outcome:
         from rotorkit.nets import cnn1d
-        from rotorkit.nets.network import pick_device
+        from rotorkit.nets.network import one_thread, pick_device
 
         pick_device(self.device)  # a missing GPU is the user's to mend, not a failed candidate
         epochs = task.design["epochs"]
@@ -51,13 +45,8 @@ class Fitness:
         options = Training("cnn1d", self.seed, device=self.device, architecture=task.design)
         started = time.process_time()
         try:
-            curves = cnn1d.fit(
-                self.training,
-                options,
-                validation=self.validation,
-                on_epoch=hopeless,
-                progress=False,
-            ).curves
+            with one_thread():
+                curves = cnn1d.fit(self.training, options, self.validation, hopeless).curves
         except (RotorkitError, MemoryError) as error:
             return Outcome("failed", seconds=time.process_time() - started, reason=repr(error))
         loss = float(curves["validation_loss"][-1])

@@ -1,14 +1,14 @@
 """The genes of a 1D network. Their ranges hold every preset. This does not import torch."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
-from rotorkit.errors import UsageError
 from rotorkit.nets.architecture import PRESETS, Architecture, ConvBlock
-from rotorkit.search.problem import Design, Genes, Problem
+from rotorkit.search.interface import Design, Genes, SearchSpace
+from rotorkit.search.options import Plan
 
 MOST_BLOCKS = 5
 MOST_DENSE = 2
@@ -57,47 +57,31 @@ def genes_of(architecture: Architecture) -> dict[str, Any]:
     return genes | {name: getattr(architecture, name) for name in _WHOLE}
 
 
-@dataclass(frozen=True)
-class Limits:
-    """``max_cost`` is a network's training time over ``cnn1d``'s. ``epochs`` caps those of both."""
+def network_space(channels: int, samples: int, classes: int, plan: Plan) -> SearchSpace:
+    """The networks that take windows of this size, within the limits of ``plan``."""
 
-    max_cost: float
-    max_parameters: int
-    epochs: int | None = None
-
-    def __post_init__(self) -> None:
-        for name, value in asdict(self).items():
-            if value is not None and not value > 0:
-                raise UsageError(f"--{name.replace('_', '-')} is {value}; give more than 0")
-
-    def capped(self, network: Architecture) -> Architecture:
-        return replace(network, epochs=min(network.epochs, self.epochs or network.epochs))
-
-
-def network_problem(
-    channels: int, samples: int, classes: int, limits: Limits, *, from_scratch: bool = False
-) -> Problem:
-    """The search for a network that takes windows of this size, within ``limits``."""
+    def capped(network: Architecture) -> Architecture:
+        return replace(network, epochs=min(network.epochs, plan.epochs or network.epochs))
 
     def cost(network: Architecture, length: int = samples) -> float:
         return network.epochs * network.cost(channels, length, classes)
 
-    usual = limits.capped(PRESETS["cnn1d"])
-    most = limits.max_cost * cost(usual, max(samples, usual.shortest_input))
+    usual = capped(PRESETS["cnn1d"])
+    most = plan.max_cost * cost(usual, max(samples, usual.shortest_input))
 
     def design(genes: Genes) -> Design | None:
-        network = limits.capped(express(genes))
+        network = capped(express(genes))
         allowed = (
             network.fits(samples)
-            and network.parameter_count(channels, samples, classes) <= limits.max_parameters
+            and network.parameter_count(channels, samples, classes) <= plan.max_parameters
             and cost(network) <= most
         )
         return network.to_json() if allowed else None
 
-    return Problem(
+    return SearchSpace(
         SPACE,
         design,
         lambda chosen: cost(Architecture.from_json(chosen)),
-        starts=() if from_scratch else (genes_of(PRESETS["cnn1d"]),),
+        starts=() if plan.from_scratch else (genes_of(PRESETS["cnn1d"]),),
         floor=1 / classes + _ABOVE_CHANCE,
     )

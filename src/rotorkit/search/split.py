@@ -4,11 +4,13 @@ import numpy as np
 
 from rotorkit.data import lineage
 from rotorkit.data.recordings import nominal_rpm
+from rotorkit.data.rows import most_in_memory
 from rotorkit.data.samples import Samples
 from rotorkit.errors import RotorkitError
 from rotorkit.feedback import note
 from rotorkit.learn.folds import holdout
 from rotorkit.learn.operating_points import operating_points
+from rotorkit.learn.thinning import thin
 from rotorkit.steps.split import split
 
 HELD_SHARE = 0.25
@@ -23,6 +25,10 @@ def search_split(rows: Samples, rng: np.random.Generator) -> tuple[Samples, Samp
     """
     real = rows.take(np.flatnonzero(rows.meta["synthetic"] != "smote"))
     classes = set(rows.meta["label"])
+    if len(classes) < 2:
+        raise RotorkitError(
+            f"{rows.where}: holds only {min(classes)!r}; a search needs two classes"
+        )
     if set(real.meta["label"]) != classes:
         raise RotorkitError(f"{rows.where}: a class has only SMOTE rows; give the real rows too")
     for held, how in _choices(real, rng):
@@ -40,6 +46,13 @@ def search_split(rows: Samples, rng: np.random.Generator) -> tuple[Samples, Samp
         )
     note("a class has one recording, so fitness comes from the ends of recordings, and flatters")
     return training, validation, "the ends of the recordings"
+
+
+def thinned(rows: Samples, side: str) -> Samples:
+    """As many of the rows as every worker can hold in memory."""
+    most = most_in_memory(rows.x)
+    chosen = thin(np.arange(len(rows)), rows.meta.codes("label"), most, f"{side} windows")
+    return rows.take(np.sort(chosen)).in_memory()
 
 
 def _choices(rows: Samples, rng: np.random.Generator) -> list[tuple[np.ndarray, str]]:

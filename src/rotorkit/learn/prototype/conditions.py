@@ -46,7 +46,7 @@ def conditions(space: Space, inputs: Unlabelled, y: np.ndarray, scatter: np.ndar
     own until there are enough of them.
     """
     speed, points = log_speed(inputs), space.points(inputs)
-    takes = members(inputs.take * (y.max() + 2) + y)
+    takes = members(inputs.recording * (y.max() + 2) + y)
     takes = [piece for rows in takes for piece in _steady_pieces(rows, speed)]
     first = np.array([rows[0] for rows in takes])
     chosen = thin(np.arange(len(takes)), y[first], _MOST_RECORDINGS, "recordings")

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
-from rotorkit.learn.assignment import cheapest_pairs
 from rotorkit.learn.prototype.space import TAIL, Space, cost, denoised
 
 _ROUNDS = 6
@@ -77,7 +77,7 @@ class Problem:
         prototype = costs.argmin(axis=1)
         shared = costs.min(axis=1) + peers
         saving = np.minimum(costs - shared[:, None], 0)
-        rows, columns = cheapest_pairs(saving)
+        rows, columns = linear_sum_assignment(saving)
         own = saving[rows, columns] < 0
         prototype[rows[own]] = columns[own]
         return prototype, float(shared.sum() + saving[rows, columns].sum())

@@ -43,15 +43,15 @@ Evaluate = Callable[[Task], Outcome]
 
 
 @dataclass(frozen=True)
-class Problem:
-    """``space`` maps gene names to Optuna distributions.
+class SearchSpace:
+    """``genes`` maps gene names to Optuna distributions.
 
     ``express`` turns genes into a design, or None if it is impossible or too large. ``cost``
     orders designs by the time they take. ``starts`` are genes for the first generation, and may
     leave some to chance. An early score below ``floor`` is hopeless whatever the others reach.
     """
 
-    space: Mapping[str, Any]
+    genes: Mapping[str, Any]
     express: Callable[[Genes], Design | None]
     cost: Callable[[Design], float]
     starts: Sequence[Genes] = ()
