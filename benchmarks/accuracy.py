@@ -1,7 +1,7 @@
 """Every method on every scenario of ``score.py``, and the default model on simulated rigs.
 
     python benchmarks/accuracy.py quick          # the default model; fails below a floor
-    python benchmarks/accuracy.py full           # every method; rewrites docs/results.md
+    python benchmarks/accuracy.py full           # every method; rewrites docs/studies/accuracy.md
 
 The tasks are those of ``score.py``, run through the API so that one source model serves every task
 that starts from it. Real sets come from ROTORKIT_DATA. ``full`` resumes from ``out/``.
@@ -288,9 +288,8 @@ def main():
         measure(folder, METHODS if full else [DEFAULT, "linear, source-only"], results, save)
     if full:
         for name, table in tables(results).items():
-            replace_table(
-                ROOT / ("README.md" if name == "headline" else "docs/results.md"), name, table
-            )
+            page = "README.md" if name == "headline" else "docs/studies/accuracy.md"
+            replace_table(ROOT / page, name, table)
     if below := list(misses(results)):
         raise SystemExit("\n".join(below))
 

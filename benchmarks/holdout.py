@@ -1,6 +1,6 @@
 """Choose the default model's votes on one real set, and score them on the other.
 
-    python benchmarks/holdout.py        # rewrites its table in docs/results.md
+    python benchmarks/holdout.py        # rewrites its table in docs/studies/accuracy.md
 
 Every view starts with one vote. In two passes, each is tripled or cut to a third if that raises the
 mean adapted score of the set that chooses. The other constants stay as shipped.
@@ -70,7 +70,7 @@ def main():
     ]
     table = as_markdown(Grid(header, rows, "l" + "r" * (len(header) - 1)))
     print(table)
-    replace_table(ROOT / "docs" / "results.md", "holdout", table)
+    replace_table(ROOT / "docs" / "studies" / "accuracy.md", "holdout", table)
 
 
 if __name__ == "__main__":

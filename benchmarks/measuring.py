@@ -20,10 +20,8 @@ CLASSES = {"healthy": (1, 0.2, 0.1), "unbalance": (5, 0.2, 0.1), "rub": (1, 2, 1
 # A process starts with its parent's peak memory, so a small parent stands in between.
 _PARENT = """
 import os, sys, time
-if cores := int(sys.argv[2]):
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
 started = time.perf_counter()
-_, status, used = os.wait4(os.posix_spawn(sys.argv[3], sys.argv[3:], os.environ), 0)
+_, status, used = os.wait4(os.posix_spawn(sys.argv[2], sys.argv[2:], os.environ), 0)
 peak = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
 with open(sys.argv[1], "w") as file:
     print(time.perf_counter() - started, used.ru_utime + used.ru_stime, peak, file=file)
@@ -39,19 +37,19 @@ class Cost:
     output: str
 
 
-def measure(command, *, folder=None, cores=0):
-    """Run a command to its end, on this many ``cores`` or on all of them."""
+def measure(command, *, folder=None):
+    """Run a command to its end, and return its cost."""
     with tempfile.NamedTemporaryFile("r") as figures:
-        words = [sys.executable, "-S", "-c", _PARENT, figures.name, cores, *command]
+        words = [sys.executable, "-S", "-c", _PARENT, figures.name, *command]
         done = subprocess.run([*map(str, words)], cwd=folder, capture_output=True, text=True)
         if done.returncode:
             raise RuntimeError(f"{' '.join(map(str, command))} failed:\n{done.stderr}")
         return Cost(*map(float, figures.read().split()), done.stdout)
 
 
-def run_line(line, folder, cores=0):
+def run_line(line, folder):
     """The cost of ``rotorkit LINE``."""
-    return measure([PROGRAM, *line.split()], folder=folder, cores=cores)
+    return measure([PROGRAM, *line.split()], folder=folder)
 
 
 def as_installed():

@@ -1,4 +1,4 @@
-"""Run the benchmarks, and write their tables into docs/performance.md.
+"""Run the benchmarks, and write their tables into docs/performance.md and studies/timings.md.
 
     python benchmarks/run.py [SECTION...] [--share 0.1] [--only NAME] [--page FILE]
 
@@ -20,7 +20,7 @@ import targets
 from doc_tables import replace_table
 from measuring import as_installed, markdown
 
-PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
+DOCS = Path(__file__).parents[1] / "docs"
 #: Each section's header, and the function of the share and the names that yields its rows.
 SECTIONS = {
     "targets": (targets.HEADER, targets.targets),
@@ -30,14 +30,21 @@ SECTIONS = {
 }
 
 
-def run_section(name, options, page):
+def page_for(name, options):
+    """The page that gets a section's table, or None if the run only prints."""
+    if options.page or options.share != 1 or options.only:
+        return options.page
+    return DOCS / ("performance.md" if name == "targets" else "studies/timings.md")
+
+
+def run_section(name, options):
     """Print each row as it comes. The page gets the table once it is whole."""
     (header, measure), rows, started = SECTIONS[name], [], time.perf_counter()
     print(f"\n## {name}\n\n{markdown(header, [])}", flush=True)
     for row in measure(options.share, options.only):
         rows.append(row)
         print(markdown(header, rows).splitlines()[-1], flush=True)
-    if page:
+    if page := page_for(name, options):
         replace_table(page, name, markdown(header, rows))
     print(f"\n{name} took {time.perf_counter() - started:.0f} s", flush=True)
 
@@ -56,12 +63,11 @@ def main():
     options = parser.parse_args()
     if unknown := set(options.sections) - set(SECTIONS):
         parser.error(f"no section named {min(unknown)}; choose from {', '.join(SECTIONS)}")
-    page = options.page or (PAGE if options.share == 1 and not options.only else None)
     as_installed()
     failed = []
     for name in options.sections or ("targets", "commands"):
         try:
-            run_section(name, options, page)
+            run_section(name, options)
         except Exception:  # the other sections are still worth having
             traceback.print_exc()
             failed.append(name)

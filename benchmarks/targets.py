@@ -62,7 +62,7 @@ def fastest(commands, repeats, **options):
 
 
 def main_job(folder, share):
-    work, api, ours, theirs = "`adi-cbm` 1200 to 1800 rpm: train, adapt, score", None, None, None
+    work, api = "`adi-cbm` 1200 to 1800 rpm: train, adapt, score", None
     if data := os.environ.get("ROTORKIT_DATA"):
         rig = rk.import_files(manifest=Path(data, "adi-cbm", "manifest.csv"), layout="adi")
         for name, rpm in {"source": 1200, "target": 1800}.items():
@@ -72,20 +72,8 @@ def main_job(folder, share):
             source, target = rk.load(folder / "source.h5"), rk.load(folder / "target.h5")
             return rk.evaluate(rk.adapt(rk.pretrain(source), target), target)
 
-        def by_commands(model="", method=""):
-            lines = [
-                f"pretrain source.h5 {model} -o model.h5",
-                f"adapt model.h5 target.h5 {method} -o adapted.h5",
-                "evaluate adapted.h5 target.h5",
-            ]
-            return sum(run_line(line, folder).seconds for line in lines)
-
         api = min(timeit.repeat(job, repeat=4, number=1))
-        short = "--epochs 1" * (share < 1)
-        ours = min(by_commands(), by_commands())
-        theirs = by_commands(f"--model cnn1d {short}", f"--method mmd --source source.h5 {short}")
     yield row(f"{work}, API", api, "one second", 1, 1)
-    yield row("the same, three commands", ours, "`cnn1d` with `mmd`", theirs, 20)
 
 
 def features(folder, share):
@@ -96,17 +84,12 @@ def features(folder, share):
 
 def predict(folder, share):
     count = max(6, round(150 * share))
-    for name, takes in {"source": 12, "many": count, "one": 1}.items():
+    for name, takes in {"source": 12, "many": count}.items():
         write_rig(folder / name, takes, (1500,))
         run_line(f"import {name} {PATTERN} -o {name}.h5", folder)
     run_line("pretrain source.h5 -o model.h5", folder)
-    lines = [[PROGRAM, "predict", "model.h5", name] for name in ("many.h5", "one.h5")]
-    (many,) = fastest(lines[:1], 2, folder=folder)
-    one, imports = fastest(
-        [lines[1], [sys.executable, "-c", "import numpy, h5py"]], 7, folder=folder
-    )
+    (many,) = fastest([[PROGRAM, "predict", "model.h5", "many.h5"]], 2, folder=folder)
     yield row("`predict`, three channels at 20 kHz", many, "real time", 2 * count, 100)
-    yield row("`predict`, one take", one, "`import numpy, h5py`", imports, 1 / 3)
 
 
 def start(folder, share):
@@ -115,11 +98,10 @@ def start(folder, share):
 
 
 def text_files(folder, share):
-    for shape, like in {"wide": "MaFaulDa's", "narrow": "`adi-cbm`'s"}.items():
-        megabytes = max(20, 500 * share)
-        ours, theirs = (cost.seconds for cost in importing.compare(shape, megabytes))
-        work = f"`import`, {megabytes:g} MB of CSV like {like}"
-        yield row(work, ours, "`numpy.loadtxt`", theirs, 3)
+    megabytes = max(20, 500 * share)
+    ours, theirs = (cost.seconds for cost in importing.compare("wide", megabytes))
+    work = f"`import`, {megabytes:g} MB of CSV like MaFaulDa's"
+    yield row(work, ours, "`numpy.loadtxt`", theirs, 3)
 
 
 def scalogram(folder, share):
@@ -142,29 +124,11 @@ def simulation(folder, share):
     yield row(work, find("rotorkit, whole sweep"), "ROSS", theirs, 300)
 
 
-def two_cores(folder, share):
-    write_rig(folder / "wav", max(6, round(1200 * share)), (1500,), samples=200_000)
-    run_line(f"import wav {PATTERN} --no-refine -o rig.h5", folder)
-    run_line(f"select rig.h5 --per-class {max(1, round(150 * share))} -o part.h5", folder)
-    for line in ("features rig.h5", "scalogram part.h5"):
-        one = two = None
-        if hasattr(os, "sched_setaffinity") and len(os.sched_getaffinity(0)) > 1:
-            command = [PROGRAM, *line.split(), "-o", "out.h5"]
-            turns = [measure(command, folder=folder, cores=n).seconds for n in (1, 2) * 3]
-            one, two = min(turns[::2]), min(turns[1::2])
-        yield row(f"`{line.split()[0]}` on two cores", two, "one core", one, 1.7)
-
-
-def search(folder, share):
-    find = script("baselines.py", "search")
-    yield row("`ga-search` with two jobs", find("2 jobs"), "one job", find("1 job"), 1.7)
-
-
 GROUPS = {
     group.__name__: group
     for group in (
         *(main_job, features, predict, start, text_files),
-        *(scalogram, training, simulation, two_cores, search),
+        *(scalogram, training, simulation),
     )
 }
 

@@ -22,10 +22,10 @@ bash shell/simulation-study/run.sh "$profile" "$out/simulation"
 [[ $profile == full ]] || exit 0
 
 python benchmarks/holdout.py
-python benchmarks/doc_tables.py docs/crack-paper.md study <"$out/crack/tables.md"
-python benchmarks/doc_tables.py docs/simulation-paper.md study <"$out/simulation/tables.md"
+python benchmarks/doc_tables.py docs/studies/crack.md study <"$out/crack/tables.md"
+python benchmarks/doc_tables.py docs/studies/simulation.md study <"$out/simulation/tables.md"
 bash shell/search-study.sh "$out/search" >"$out/search.md"
-python benchmarks/doc_tables.py docs/baselines.md search <"$out/search.md"
+python benchmarks/doc_tables.py docs/studies/search.md search <"$out/search.md"
 python benchmarks/shaft_speed.py >"$out/shaft-speed.md"
-python benchmarks/doc_tables.py docs/importing.md shaft-speed <"$out/shaft-speed.md"
+python benchmarks/doc_tables.py docs/studies/shaft-speed.md shaft-speed <"$out/shaft-speed.md"
 python benchmarks/run.py
