@@ -1,5 +1,6 @@
 #!/bin/sh
 # Download the public data sets into ROTORKIT_DATA, checking every file's SHA-256.
+# Run it in the environment in which rotorkit is installed.
 #
 #   ROTORKIT_DATA=~/rotorkit-data shell/fetch-data.sh [adi-cbm hit-sm cwru keyphasor]
 set -eu

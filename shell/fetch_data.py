@@ -6,14 +6,12 @@ missing or damaged.
 
 import argparse
 import csv
-import hashlib
 import os
-import shutil
 import sys
-from http.client import HTTPException
 from pathlib import Path
 from urllib.parse import quote
-from urllib.request import Request, urlopen
+
+import pooch
 
 GITHUB = "https://raw.githubusercontent.com"
 #: Where each set lies. A file's ``upstream`` cell, or else its name, completes the address.
@@ -27,38 +25,17 @@ SOURCES = {
 MANIFEST_COLUMNS = ("path", "label", "rpm", "rate", "load")
 
 
-def sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def fetch(url: str, path: Path, checksum: str) -> None:
-    """Download beside ``path``, and give the file its name only if it is the right one."""
-    part = path.with_name(f".{path.name}.part")
-    try:
-        request = Request(url, headers={"User-Agent": "rotorkit"})
-        with urlopen(request, timeout=60) as response, part.open("wb") as file:
-            shutil.copyfileobj(response, file)
-        if sha256(part) != checksum:
-            raise OSError("its checksum differs from the listed one")
-        part.replace(path)
-    finally:
-        part.unlink(missing_ok=True)
-
-
 def fetch_set(folder: Path, base: str, files: list[dict[str, str]]) -> bool:
     """Whether the set is now complete. Only a complete one gets its manifest."""
-    folder.mkdir(parents=True, exist_ok=True)
     failed = 0
     for file in files:
         path, url = folder / file["path"], f"{base}/{quote(file['upstream'] or file['path'])}"
-        if path.exists() and sha256(path) == file["sha256"]:
-            continue
+        download = pooch.HTTPDownloader(headers={"User-Agent": "rotorkit"}, timeout=60)
         try:
-            fetch(url, path, file["sha256"])
-            print(path, file=sys.stderr)
-        except (OSError, HTTPException) as error:
-            print(f"{path}: cannot be fetched from {url}: {error}", file=sys.stderr)
+            pooch.retrieve(url, file["sha256"], path.name, path.parent, downloader=download)
+        except (OSError, ValueError) as error:
+            cause = "its checksum differs" if isinstance(error, ValueError) else error
+            print(f"{path}: cannot be fetched from {url}: {cause}", file=sys.stderr)
             failed += 1
     columns = [name for name in MANIFEST_COLUMNS if files[0][name]]
     if not failed and "label" in columns:

@@ -130,8 +130,8 @@ def test_dead_and_broken_signals_are_drawn_with_their_flags(kind, tmp_path):
         ({"kind": "orbit"}, "two sensors"),
         ({"kind": "waterfall"}, "several speeds"),
         ({"kind": "envelope", "band_hz": (3000, 4000)}, "reaches only 1000 Hz"),
-        ({"kind": "roc"}, "choose --kind from overview"),
-        ({"kind": "waveform", "log": True}, "--log does not apply"),
+        ({"kind": "roc"}, "choose `kind=` from overview"),
+        ({"kind": "waveform", "log": True}, "`log=` does not apply"),
     ],
 )
 def test_what_cannot_be_drawn_is_refused_with_a_remedy(options, message):

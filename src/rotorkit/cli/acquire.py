@@ -8,6 +8,9 @@ from typing import Annotated, Any
 import typer
 
 from rotorkit.cli.options import STDIO
+from rotorkit.ingest.daq import capture, finish
+from rotorkit.ingest.daq.wiring import Wiring
+from rotorkit.steps.acquire import acquire
 
 _METER_S = 30
 
@@ -87,9 +90,6 @@ def command(
 
     Example: `rotorkit acquire --rpm 1750 --label healthy --takes 5`
     """
-    from rotorkit.ingest.daq import finish
-    from rotorkit.steps import acquire as step
-
     wiring: dict[str, Any] = {
         "device": device,
         "server": server,
@@ -105,15 +105,17 @@ def command(
         "seed": seed,
     }
     if list_:
-        print(*step.list_devices(server), sep="\n")
+        print(*capture.list_devices(server), sep="\n")
     elif meter:
-        for line in step.watch_levels(_METER_S if seconds is None else seconds, rpm, **wiring):
+        for line in capture.watch_levels(
+            Wiring(**wiring), _METER_S if seconds is None else seconds, rpm
+        ):
             print(line, flush=True)
     elif recover:
         finish.recover(recover)
     else:
         output = None if output == STDIO else output
-        recordings = step.acquire(
+        recordings = acquire(
             rpm=rpm,
             label=label,
             group=group,

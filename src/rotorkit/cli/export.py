@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from rotorkit.cli.options import STDIO, Input, check_output, read
+from rotorkit.steps.export import export
 
 
 def command(
@@ -30,8 +31,6 @@ def command(
 
     Example: `rotorkit export features.h5 -o features.csv`
     """
-    from rotorkit.steps.export import export
-
     if output != STDIO:
         check_output(output, [file])
     export(read(file), sys.stdout.buffer if output == STDIO else output, meta=meta)

@@ -5,6 +5,9 @@ from typing import Annotated
 import typer
 
 from rotorkit.cli.options import STDIO, Input, Json, read
+from rotorkit.data.history import to_json
+from rotorkit.report.info_text import info_text
+from rotorkit.steps.info import info
 
 
 def command(
@@ -20,9 +23,5 @@ def command(
 
     Example: `rotorkit info rig.h5`
     """
-    from rotorkit.data.history import to_json
-    from rotorkit.report.info_text import info_text
-    from rotorkit.steps.info import info
-
     summary = info(read(file))
-    print(to_json(summary) if as_json else info_text(summary, everything=everything))
+    print(to_json(summary) if as_json else info_text(summary, everything=everything, more="--all"))

@@ -7,6 +7,8 @@ from typing import Annotated
 import typer
 
 from rotorkit.cli.options import STDIO, Output, check_output, read
+from rotorkit.report.formats import KINDS
+from rotorkit.steps.report import make_report
 
 Metrics = Annotated[
     list[str] | None,
@@ -50,8 +52,6 @@ def command(
 
     Example: `rotorkit report results/*.h5 -o report.html`
     """
-    from rotorkit.steps.report import KINDS, make_report
-
     paths, destination = files or [STDIO], None if output == STDIO else output
     if destination:
         check_output(destination, paths)

@@ -2,18 +2,17 @@
 
 import os
 import shutil
-import threading
 import zlib
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from rotorkit.errors import RotorkitError
 from rotorkit.io.interrupts import uninterrupted
 
 _MARK = ".rotorkit-"
-_FLUSH_S = 0.25
 
 
 def check_writable(destination: str | os.PathLike[str]) -> None:
@@ -44,8 +43,6 @@ def workplace(beside: Path, mode: int = 0o777) -> Iterator[Path]:
 
     A live process holds a lock beside its folder, which tells it from an abandoned one.
     """
-    from filelock import FileLock
-
     stem = f"{_MARK}{zlib.crc32(os.fsencode(beside.name)):08x}"  # the name itself may be too long
     sweep(beside.parent, stem)
     folder = beside.with_name(f"{stem}-{os.urandom(4).hex()}")
@@ -59,8 +56,6 @@ def workplace(beside: Path, mode: int = 0o777) -> Iterator[Path]:
 
 def sweep(parent: Path, stem: str = f"{_MARK}????????") -> None:
     """Remove the workplaces that killed processes left in ``parent``."""
-    from filelock import FileLock, Timeout
-
     for left in parent.glob(f"{stem}-????????"):
         with suppress(Timeout, OSError):
             with FileLock(f"{left}.lock", blocking=False):
@@ -75,30 +70,6 @@ def _remove(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
 
-def _flush(path: Path) -> None:
-    with path.open("rb+") as written:
-        os.fsync(written.fileno())
-
-
-@contextmanager
-def _flushing(path: Path) -> Iterator[None]:
-    """Send a growing file to the disk as it is written, so that its last flush is short."""
-    done = threading.Event()
-
-    def flush_until_done() -> None:
-        while not done.wait(_FLUSH_S):
-            with suppress(FileNotFoundError):
-                _flush(path)
-
-    with ThreadPoolExecutor(1) as pool:
-        try:
-            flushes = pool.submit(flush_until_done)
-            yield
-        finally:
-            done.set()
-    flushes.result()  # the system reports a failed write only once
-
-
 @contextmanager
 def replacing_all(destinations: Sequence[str | os.PathLike[str]]) -> Iterator[list[Path]]:
     """Yield a temporary path for each destination. None is replaced until all are written."""
@@ -110,10 +81,10 @@ def replacing_all(destinations: Sequence[str | os.PathLike[str]]) -> Iterator[li
             firsts = {target.parent: target for target in reversed(targets)}
             folders = {parent: stack.enter_context(workplace(t)) for parent, t in firsts.items()}
             parts = [folders[target.parent] / f"{i}.part" for i, target in enumerate(targets)]
-            with _flushing(parts[0]):
-                yield parts
+            yield parts
             for part, target in zip(parts, targets, strict=True):
-                _flush(part)
+                with part.open("rb+") as written:
+                    os.fsync(written.fileno())
                 with suppress(OSError):  # a private file stays private
                     shutil.copymode(target, part)
             with uninterrupted():

@@ -37,12 +37,15 @@ def recording_line(meta: Mapping[str, Any]) -> str:
     )
 
 
-def info_text(summary: dict[str, Any], *, everything: bool = False) -> str:
-    """The summary from ``steps.info``. Long lists are cut short unless ``everything``."""
+def info_text(summary: dict[str, Any], *, everything: bool, more: str) -> str:
+    """A summary from ``summarise``. Long lists are cut short unless ``everything``.
+
+    ``more`` names the option that lists them whole.
+    """
 
     def section(title: str, lines: list[str]) -> str:
         shown = lines if everything else lines[:_MOST_LINES]
-        rest = [f"and {len(lines) - len(shown)} more; --all lists them"] * (shown != lines)
+        rest = [f"and {len(lines) - len(shown)} more; {more} lists them"] * (shown != lines)
         return "\n  ".join([title, *map(printable, shown), *rest]) if lines else ""
 
     facts = Grid(["kind", summary["kind"]], [row for row in _facts(summary) if row[1]], "ll")

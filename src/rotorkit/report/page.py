@@ -3,7 +3,6 @@
 import base64
 from collections import Counter
 from collections.abc import Sequence
-from importlib.resources import files
 from typing import Any
 
 import jinja2
@@ -37,6 +36,7 @@ def page(
             "files": [_provenance(document) for document in (*results, *predictions)],
         }
     environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("rotorkit", "report"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -44,8 +44,7 @@ def page(
         keep_trailing_newline=True,
     )
     environment.filters["text"] = printable
-    template = files("rotorkit.report").joinpath("page.html").read_text(encoding="utf-8")
-    return environment.from_string(template).render(title=title, version=__version__, **parts)
+    return environment.get_template("page.html").render(title=title, version=__version__, **parts)
 
 
 def _image(figure: Figure) -> dict[str, str]:

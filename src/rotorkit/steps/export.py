@@ -1,26 +1,15 @@
-"""Hand a file's contents to other programs."""
+"""``export``: hand a file's contents to other programs."""
 
 import os
 from pathlib import Path
 from typing import IO
 
-import numpy as np
-
-from rotorkit.data.recordings import Recordings
-from rotorkit.data.samples import Samples
-from rotorkit.data.table import Table
-from rotorkit.errors import RotorkitError, UsageError
-from rotorkit.feedback import note, track
-from rotorkit.io.atomic import replacing, replacing_all
-from rotorkit.io.exporters import mat, npz, table, wav
-from rotorkit.io.exporters.contents import Exportable, described
-
-_WRITERS = {".csv": table.write, ".npz": npz.write, ".mat": mat.write}
-SUFFIXES = (*_WRITERS, ".wav")
+from rotorkit.io.exporters.files import write_files, write_stream
+from rotorkit.io.store import Container
 
 
 def export(
-    item: Exportable, destination: str | os.PathLike[str] | IO[bytes], *, meta: bool = False
+    item: Container, destination: str | os.PathLike[str] | IO[bytes], *, meta: bool = False
 ) -> list[Path]:
     """Write ``item`` as CSV, NPZ, MAT or WAV, by the suffix; a stream gets CSV.
 
@@ -28,73 +17,8 @@ def export(
     writes only the rows' metadata, as CSV. Several recordings become numbered WAV files, with a
     manifest. Returns the paths written; each appears only once it is complete.
     """
-    if not isinstance(destination, str | os.PathLike):
-        _write(item, destination, ".csv", meta)
-        destination.flush()
-        return []
-    path = Path(destination)
-    suffix = path.suffix.lower()
-    if suffix not in SUFFIXES:
-        raise UsageError(f"{path}: the format goes by the suffix; use {', '.join(SUFFIXES)}")
-    if meta and suffix != ".csv":
-        raise UsageError(f"{path}: --meta writes a table; name a .csv file")
-    if suffix == ".wav":
-        return _write_sounds(item, path)
-    _spare_sources(item, [path])
-    with replacing(path) as part, part.open("wb") as stream:
-        _write(item, stream, suffix, meta)
-    return [path]
-
-
-def _write(item: Exportable, stream: IO[bytes], suffix: str, meta: bool) -> None:
-    if not meta:
-        _WRITERS[suffix](item, stream)
-    elif isinstance(item, Recordings | Samples):
-        table.write_table(described(item.meta), stream)
-    else:
-        raise RotorkitError(f"{item.where}: a {item.kind} file has no rows; leave out --meta")
-
-
-def _write_sounds(item: Exportable, path: Path) -> list[Path]:
-    if not isinstance(item, Recordings):
-        raise RotorkitError(
-            f"{item.where}: is a {item.kind} file, and WAV holds only recordings; "
-            "export to .csv, .npz or .mat"
-        )
-    wav.check(item)
-    if (item.meta["rate_hz"] % 1).any():
-        note("WAV holds whole rates only, so the rate is rounded; `export --meta` has it exactly")
-    digits, several = len(str(len(item))), len(item) > 1
-    numbered = [path.with_stem(f"{path.stem}-{i + 1:0{digits}}") for i in range(len(item))]
-    sounds = numbered if several else [path]
-    manifest = [path.with_name(f"{path.stem}-manifest.csv")] if several else []
-    _spare_sources(item, sounds + manifest)
-    with replacing_all(sounds + manifest) as parts:  # the manifest last: it marks a complete set
-        for row, part in track(enumerate(parts), "recordings", len(parts)):
-            with part.open("wb") as stream:
-                if row < len(sounds):
-                    wav.write(item, row, stream)
-                else:
-                    table.write_table(_manifest(item.meta, sounds), stream)
-    if several:
-        note(f"wrote {sounds[0]} to {sounds[-1].name}, listed in {manifest[0].name}")
-    return sounds + manifest
-
-
-def _manifest(meta: Table, sounds: list[Path]) -> Table:
-    """The columns that ``import --manifest`` reads."""
-    names = np.array([sound.name for sound in sounds], object)
-    columns = {"label": "label", "rpm": "rpm", "rate": "rate_hz", "group": "group"}
-    return Table({"path": names} | {name: meta[column] for name, column in columns.items()})
-
-
-def _spare_sources(item: Exportable, paths: list[Path]) -> None:
-    """Raw measurements have these same suffixes, and must never be overwritten."""
-    existing = {path.resolve(): path for path in paths if path.exists()}
-    if existing and isinstance(item, Recordings | Samples):
-        for source in set(item.meta["source"]) - {""}:
-            if path := existing.get(Path(source).resolve()):
-                raise RotorkitError(
-                    f"{path}: is the raw file that these rows were imported from; "
-                    "choose another name for the output"
-                )
+    if isinstance(destination, str | os.PathLike):
+        return write_files(item, Path(destination), meta)
+    write_stream(item, destination, ".csv", meta)
+    destination.flush()
+    return []

@@ -51,7 +51,7 @@ def finish(spool: Spool) -> Path:
         )
     except RotorkitError as error:
         raise RotorkitError(
-            f"{error}; the samples are safe, so then run `acquire --recover {spool.folder}`"
+            f"{error}; the samples are safe, so then run acquire `recover={spool.folder}`"
         ) from error
     spool.release()
     note(f"saved {path}")
@@ -117,7 +117,7 @@ def _checked(take: RawTake, channels: Channels, source: str) -> Recording:
     if not turning:
         said["speed"] = "no shaft speed could be measured; is the machine running?"
         if np.isnan(meta["rpm"]):
-            said["speed"] = "its speed is unknown; give --rpm or --tach"
+            said["speed"] = "its speed is unknown; give `rpm=` or `tach=`"
         flags += [Flag("stopped")] * header["require_rotation"]
     speed = [] if "speed" in said else [f"{meta['rpm']:.1f} rpm"]
     parts = [levels(piece.signal, channels), *speed, *said.values()]

@@ -12,7 +12,7 @@ from nidaqmx.stream_readers import AnalogMultiChannelReader
 from rotorkit.errors import RotorkitError
 from rotorkit.feedback import note
 from rotorkit.ingest.daq.ni_devices import Device, explained, find_devices, pick_device, transport
-from rotorkit.ingest.daq.source import SENSORS, Setup, sensitivity_mv
+from rotorkit.ingest.daq.wiring import SENSORS, Wiring, sensitivity_mv, sensitivity_text
 from rotorkit.physics.rig import Input
 
 _BLOCK_S = 0.1
@@ -23,45 +23,44 @@ _SWING_V = {"accelerometer": 5, "probe": 24, "tachometer": 24}
 
 
 @contextmanager
-def open_ni(setup: Setup, name: str | None, server: str | None) -> Iterator["NiSource"]:
+def open_ni(wiring: Wiring) -> Iterator["NiSampler"]:
     """Configure and start the device, and release it afterwards whatever happens."""
-    names = {wire.terminal.rpartition("/")[0].strip("/") for wire in setup.inputs} | {name or ""}
-    powered = setup.iepe and any(wire.kind == "accelerometer" for wire in setup.inputs)
-    with transport(server) as options:
-        with explained(server or "NI-DAQmx"):
+    names = {wire.terminal.rpartition("/")[0].strip("/") for wire in wiring.inputs}
+    names.add(wiring.device or "")
+    powered = wiring.iepe and any(wire.kind == "accelerometer" for wire in wiring.inputs)
+    with transport(wiring.server) as options:
+        with explained(wiring.server or "NI-DAQmx"):
             device = pick_device(find_devices(options), names - {""}, powered)
             task = Task(grpc_options=options)
         try:
             with explained(device.name):
-                source = NiSource(task, device, setup)
-            yield source
+                sampler = NiSampler(task, device, wiring)
+            yield sampler
         finally:
             with suppress(errors.Error):  # an unplugged device must not hide the first failure
                 task.close()
 
 
-class NiSource:
-    """See ``Source``."""
+class NiSampler:
+    """See ``Sampler``."""
 
-    def __init__(self, task: Task, device: Device, setup: Setup) -> None:
+    def __init__(self, task: Task, device: Device, wiring: Wiring) -> None:
         self._task, self._name = task, device.name
         # The driver's own names stay plain: it reads commas and colons in them as lists.
-        self._names = {f"input{i}": wire.name for i, wire in enumerate(setup.inputs)}
+        self._names = {f"input{i}": wire.name for i, wire in enumerate(wiring.inputs)}
         gains = [
-            _add_input(task, device, wire, alias, setup.iepe)
-            for alias, wire in zip(self._names, setup.inputs, strict=True)
+            _add_input(task, device, wire, alias, wiring.iepe)
+            for alias, wire in zip(self._names, wiring.inputs, strict=True)
         ]
         self._gains = np.array(gains)[:, None]
-        highest_hz = device.highest_rate_hz(len(gains))
-        rate_hz = min(max(setup.rate_hz, device.lowest_rate_hz), highest_hz)
+        wanted_hz, highest_hz = wiring.wanted_rate_hz, device.highest_rate_hz(len(gains))
+        rate_hz = min(max(wanted_hz, device.lowest_rate_hz), highest_hz)
         task.timing.cfg_samp_clk_timing(
             rate_hz, sample_mode=AcquisitionType.CONTINUOUS, samps_per_chan=int(_BUFFER_S * rate_hz)
         )
         self.rate_hz = float(task.timing.samp_clk_rate)
-        if abs(self.rate_hz / setup.rate_hz - 1) > 1e-6:
-            note(
-                f"{device.product} cannot sample at {setup.rate_hz:g} Hz; using {self.rate_hz:g} Hz"
-            )
+        if abs(self.rate_hz / wanted_hz - 1) > 1e-6:
+            note(f"{device.product} cannot sample at {wanted_hz:g} Hz; using {self.rate_hz:g} Hz")
         self.facts: dict[str, Any] = {
             "device": f"{device.product} {device.name}, serial {device.serial:08X}",
             "simulated": device.simulated,
@@ -103,7 +102,7 @@ def _add_input(task: Task, device: Device, wire: Input, alias: str, iepe: bool) 
     powered, gain = iepe and wire.kind == "accelerometer", 1000 / sensitivity_mv(wire)
     if powered and not device.iepe_a:
         raise RotorkitError(
-            f"{device.name}: cannot power an IEPE sensor; give --no-iepe if it has its own supply"
+            f"{device.name}: cannot power an IEPE sensor; give `iepe=False` if it has a supply"
         )
     if not powered and device.currents_a and 0 not in device.currents_a:
         raise RotorkitError(
@@ -131,9 +130,7 @@ def _add_input(task: Task, device: Device, wire: Input, alias: str, iepe: bool) 
     coupling = Coupling.AC if wire.kind in SENSORS else Coupling.DC
     if len(device.couplings) > 1 and coupling in device.couplings:
         channel.ai_coupling = coupling
-    scale = (
-        f" at {sensitivity_mv(wire):g} mV/{SENSORS[wire.kind][0]}" if wire.kind in SENSORS else ""
-    )
+    scale = f" at {sensitivity_text(wire)}" * (wire.kind in SENSORS)
     power = f"IEPE on at {1e3 * device.iepe_a:g} mA" if powered else "IEPE off"
     note(f"{place} is {wire.name}: {wire.kind}{scale}, {power}")
     return 1 if powered else gain

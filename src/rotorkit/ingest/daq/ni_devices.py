@@ -15,8 +15,8 @@ from rotorkit.errors import RotorkitError, UsageError
 DEFAULT_PORT = 31763
 DEADLINE_S = 30.0  # for each remote call; nidaqmx would wait for ever on a cut cable
 
-_TRY_SIM = "to try rotorkit without hardware, give --device sim"
-_OVERFLOW = "samples were lost in an overflow; lower --rate, or close other programs"
+_TRY_SIM = "to try rotorkit without hardware, give `device=sim`"
+_OVERFLOW = "samples were lost in an overflow; lower `rate_hz=`, or close other programs"
 _CAUSES = {
     -200279: _OVERFLOW,
     -200361: _OVERFLOW,
@@ -35,12 +35,12 @@ def explained(where: str) -> Iterator[None]:
     except (errors.DaqNotFoundError, errors.DaqNotSupportedError) as error:
         raise RotorkitError(
             "the NI-DAQmx driver is not installed; install it (Windows or Linux), or give "
-            f"--server for a device on another computer; {_TRY_SIM}"
+            f"`server=` for a device on another computer; {_TRY_SIM}"
         ) from error
     except errors.RpcError as error:
         raise RotorkitError(
             f"{where}: the NI gRPC device server gave no answer ({error.description}); "
-            "check --server, the network, and that the server is running"
+            "check `server=`, the network, and that the server is running"
         ) from error
     except errors.Error as error:
         code = getattr(error, "error_code", 0)
@@ -143,7 +143,7 @@ def pick_device(devices: Sequence[Device], names: set[str], iepe: bool) -> Devic
         fitting = [d for d in devices if not d.simulated and (d.iepe_a or not iepe)]
         lacking = f"no real device with {'IEPE' if iepe else 'analog'} inputs was found"
     if not fitting:
-        raise RotorkitError(f"{lacking} (attached: {attached}); name one with --device; {_TRY_SIM}")
+        raise RotorkitError(f"{lacking} (attached: {attached}); name one as `device=`; {_TRY_SIM}")
     if len(fitting) > 1:
-        raise RotorkitError(f"several devices would do ({attached}); choose one with --device")
+        raise RotorkitError(f"several devices would do ({attached}); choose one with `device=`")
     return fitting[0]

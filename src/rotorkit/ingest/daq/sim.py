@@ -10,9 +10,8 @@ import numpy as np
 
 from rotorkit.errors import UsageError
 from rotorkit.feedback import note
-from rotorkit.ingest.daq.source import Setup
+from rotorkit.ingest.daq.wiring import Wiring
 from rotorkit.physics.cases import Case, Condition, conditions, label, parse_faults
-from rotorkit.physics.rig import Rig
 from rotorkit.physics.simulation import run
 
 #: Failures of the measurement, for trying out alarms.
@@ -25,7 +24,7 @@ _KINDS: dict[tuple[str, ...], str] = {
 }
 
 
-def fault_in_label(text: str) -> str:
+def _fault_in_label(text: str) -> str:
     """The fault that a label such as ``crack_3mm`` names, so that a label is true; else healthy."""
     fault = re.sub(r"_([\d.]+)(?:mm|um|g|deg)\b", r":\1", text)
     with suppress(UsageError):
@@ -34,16 +33,19 @@ def fault_in_label(text: str) -> str:
     return "healthy"
 
 
-class SimSource:
-    """See ``Source``. A fault without a severity gets the middle one of the rig's list."""
+class SimSampler:
+    """See ``Sampler``. A fault without a severity gets the middle one of the rig's list."""
 
-    def __init__(self, setup: Setup, rig: Rig, rpm: float, fault: str, seed: int | None) -> None:
-        kinds = tuple(wire.kind for wire in setup.inputs if wire.kind != "tachometer")
+    def __init__(self, wiring: Wiring, rpm: float | None, named: str) -> None:
+        if rpm is None:
+            raise UsageError("the simulated rig needs a speed; give `rpm=`")
+        rig, fault = wiring.loaded_rig, wiring.fault or _fault_in_label(named)
+        kinds = tuple(wire.kind for wire in wiring.inputs if wire.kind != "tachometer")
         if kinds not in _KINDS:
             raise UsageError("the simulated rig has one or two accelerometers, or two probes")
         self._rig = rig.but(
-            sensor={"kind": _KINDS[kinds], "keyphasor": len(kinds) < len(setup.inputs)},
-            run={"rate_hz": setup.rate_hz},
+            sensor={"kind": _KINDS[kinds], "keyphasor": len(kinds) < len(wiring.inputs)},
+            run={"rate_hz": wiring.wanted_rate_hz},
         )
         self._condition: Condition = ()
         if fault not in (STOPPED, DEAD_SENSOR):
@@ -51,9 +53,9 @@ class SimSource:
             self._condition = listed[len(listed) // 2]
             fault = label(self._condition)
         self._fault, self._rpm, self._sensors, self._made = fault, rpm, len(kinds), 0
-        self._swapped = setup.inputs[0].axis == "y" and len(kinds) == 2
-        self._seed = secrets.randbits(64) if seed is None else seed
-        self.rate_hz = setup.rate_hz
+        self._swapped = wiring.inputs[0].axis == "y" and len(kinds) == 2
+        self._seed = secrets.randbits(64) if wiring.seed is None else wiring.seed
+        self.rate_hz = wiring.wanted_rate_hz
         self.facts: dict[str, Any] = {"device": "sim", "simulated": True}
         note(f"simulated rig: {fault} at {rpm:g} rpm")
 

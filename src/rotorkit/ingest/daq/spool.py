@@ -58,7 +58,9 @@ class Spool:
                     folder.mkdir()
                     return cls(folder)
         taken = output if os.path.lexists(output) else f"{output}{SUFFIX}"
-        raise RotorkitError(f"{taken}: exists, and takes are never overwritten; choose another -o")
+        raise RotorkitError(
+            f"{taken}: exists, and takes are never overwritten; choose another name"
+        )
 
     def destination(self) -> Path:
         """The name that was claimed, or a numbered one if another program has since taken it."""

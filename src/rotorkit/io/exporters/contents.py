@@ -14,8 +14,7 @@ from rotorkit.data.rows import LazyRows, Rows
 from rotorkit.data.samples import Samples
 from rotorkit.data.table import Table, distinct
 from rotorkit.errors import RotorkitError
-
-Exportable = Recordings | Samples | Model | Document
+from rotorkit.io.store import Container
 
 _LONGEST_NAME = 58  # MATLAB allows 63, and a repeated name gets a number
 
@@ -49,7 +48,7 @@ def time_first(recordings: Recordings, row: int) -> LazyRows:
     return LazyRows(shape, np.float32, read)
 
 
-def variables(item: Exportable) -> dict[str, Rows]:
+def variables(item: Container) -> dict[str, Rows]:
     """The arrays of ``item``, under distinct names that are valid in Python and MATLAB."""
     named = [*_variables(item), ("history", np.array(to_json(item.history)))]
     names = distinct(_identifier(name) for name, _ in named)
@@ -71,7 +70,7 @@ def summary(item: Model | Document) -> Table:
     return Table({"step": np.arange(1, steps + 1)} | columns)
 
 
-def _variables(item: Exportable) -> Iterator[tuple[str, Rows]]:
+def _variables(item: Container) -> Iterator[tuple[str, Rows]]:
     if isinstance(item, Document):
         yield "content", np.array(to_json(item.content))
         yield from _columns(summary(item))

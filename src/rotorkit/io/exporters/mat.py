@@ -8,7 +8,8 @@ import numpy as np
 
 from rotorkit.data.rows import LazyRows
 from rotorkit.errors import RotorkitError
-from rotorkit.io.exporters.contents import Exportable, variables
+from rotorkit.io.exporters.contents import variables
+from rotorkit.io.store import Container
 
 MOST_BYTES = 2**31 - 1024  # of one variable
 _BATCH_BYTES = 16 << 20
@@ -16,7 +17,7 @@ _INT8, _INT32, _UINT32, _MATRIX = 1, 5, 6, 14
 _CODES = {4: (7, 7), 8: (6, 9)}  # bytes of a float: the array's class, and its data's type
 
 
-def write(item: Exportable, stream: IO[bytes]) -> None:
+def write(item: Container, stream: IO[bytes]) -> None:
     from scipy.io import savemat
 
     named = variables(item)

@@ -6,10 +6,11 @@ from typing import IO
 import numpy as np
 
 from rotorkit.data.rows import LazyRows, blocks
-from rotorkit.io.exporters.contents import Exportable, variables
+from rotorkit.io.exporters.contents import variables
+from rotorkit.io.store import Container
 
 
-def write(item: Exportable, stream: IO[bytes]) -> None:
+def write(item: Container, stream: IO[bytes]) -> None:
     with zipfile.ZipFile(stream, "w") as archive:
         for name, value in variables(item).items():
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:

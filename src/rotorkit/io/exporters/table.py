@@ -11,15 +11,11 @@ from rotorkit.data.table import Table, distinct
 from rotorkit.data.units import UNKNOWN
 from rotorkit.errors import RotorkitError
 from rotorkit.io.csv_cells import csv_line
-from rotorkit.io.exporters.contents import (
-    Exportable,
-    described,
-    summary,
-    time_first,
-)
+from rotorkit.io.exporters.contents import described, summary, time_first
+from rotorkit.io.store import Container
 
 
-def write(item: Exportable, stream: IO[bytes]) -> None:
+def write(item: Container, stream: IO[bytes]) -> None:
     if isinstance(item, Recordings):
         _write_recordings(item, stream)
     elif isinstance(item, Samples):
@@ -40,7 +36,7 @@ def _write_samples(samples: Samples, stream: IO[bytes]) -> None:
     if samples.kind == "scalograms":
         raise RotorkitError(
             f"{samples.where}: scalograms are images, too wide for a table; export to .npz or "
-            ".mat, or give --meta for their metadata"
+            ".mat, or give `meta=True` for their metadata"
         )
     if samples.kind == "features":
         headings = list(samples.axes["feature"])
