@@ -49,7 +49,7 @@ def test_files_as_spreadsheets_save_them(tmp_path, separator, decimal, encoding,
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "no row_id column"),
+        ("", "no column named row_id"),
         (f"row_id,label\n{A},rub\n{B},rub\n{C},rub", "no prediction column"),
         (f"row_id,prediction\n{A},rub\n{B},rub", "no line for 1 of the 3"),
         (f"row_id,prediction\n{A},rub\n{A},rub", "lines 2 and 3 are for one row"),

@@ -11,8 +11,8 @@ from scipy.io import savemat, wavfile
 
 from rotorkit import import_files
 from rotorkit.errors import RotorkitError
+from rotorkit.ingest.options import ImportOptions
 from rotorkit.ingest.readers import READERS, read_file
-from rotorkit.ingest.readers.reading import Hints
 
 RATE = 25600
 SIGNAL = np.random.default_rng(0).normal(size=(2, 600)).round(4).astype("f4")
@@ -98,7 +98,7 @@ def test_every_reader_is_covered():
 @pytest.mark.parametrize("name", WRITERS)
 def test_every_format_reads_the_same(tmp_path, name):
     WRITERS[name](tmp_path / name)
-    (reading,) = read_file(tmp_path / name, Hints())
+    (reading,) = read_file(tmp_path / name, ImportOptions())
     np.testing.assert_array_equal(reading.signal, SIGNAL)
     assert reading.rate_hz == RATE
     assert [path.name for path in tmp_path.iterdir()] == [name]
@@ -111,34 +111,37 @@ def test_a_truncated_file_is_refused_by_name(tmp_path, name):
     data = path.read_bytes()[:-1035]
     path.write_bytes(data[: data.rindex(b"\n") + 4] if name.endswith(("csv", "lvm")) else data)
     with pytest.raises(RotorkitError, match=f"{name}: .*truncated"):
-        read_file(path, Hints())
+        read_file(path, ImportOptions())
 
 
 def test_pickles_are_never_loaded(tmp_path):
     write_lvm(tmp_path / "a.lvm")
     (tmp_path / "a.lvm.pkl").write_bytes(pickle.dumps({"Segments": 0}))
-    assert read_file(tmp_path / "a.lvm", Hints())[0].names == ("x", "y")
+    assert read_file(tmp_path / "a.lvm", ImportOptions())[0].names == ("x", "y")
     np.save(tmp_path / "a.npy", np.array([{}], object))
     with pytest.raises(RotorkitError, match="pickled"):
-        read_file(tmp_path / "a.npy", Hints())
+        read_file(tmp_path / "a.npy", ImportOptions())
 
 
 def test_takes_in_one_file_stay_apart_unless_they_run_on(tmp_path):
     write_lvm(tmp_path / "a.lvm", starts=(0, 600 / RATE, 5))
-    assert [r.signal.shape[1] for r in read_file(tmp_path / "a.lvm", Hints())] == [1200, 600]
+    assert [r.signal.shape[1] for r in read_file(tmp_path / "a.lvm", ImportOptions())] == [
+        1200,
+        600,
+    ]
     write_tdms(tmp_path / "a.tdms", ("first", "second"))
-    assert [r.part for r in read_file(tmp_path / "a.tdms", Hints())] == ["first", "second"]
+    assert [r.part for r in read_file(tmp_path / "a.tdms", ImportOptions())] == ["first", "second"]
 
 
 def test_whole_number_wav_does_not_overflow(tmp_path):
     wavfile.write(tmp_path / "a.wav", RATE, np.int16([-32768, 16384, 0]))
-    assert read_file(tmp_path / "a.wav", Hints())[0].signal.tolist() == [[-1, 0.5, 0]]
+    assert read_file(tmp_path / "a.wav", ImportOptions())[0].signal.tolist() == [[-1, 0.5, 0]]
 
 
 def test_complex_arrays_are_spectra(tmp_path):
     np.save(tmp_path / "a.npy", np.fft.rfft(X))
     with pytest.raises(RotorkitError, match="spectrum"):
-        read_file(tmp_path / "a.npy", Hints())
+        read_file(tmp_path / "a.npy", ImportOptions())
 
 
 REAL = {

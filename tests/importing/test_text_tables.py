@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rotorkit.errors import RotorkitError
-from rotorkit.ingest.readers import delimited, read_file
-from rotorkit.ingest.readers.reading import Hints
+from rotorkit.ingest.options import ImportOptions
+from rotorkit.ingest.readers import body, read_file
 
 N = 300
 X, Y = np.random.default_rng(0).normal(size=(2, N)).round(5)
@@ -23,15 +23,23 @@ def rows(template, time=TIME, comma=False):
 PLAIN = rows("{t:.7f},{x},{y}")
 
 
-@pytest.fixture(params=["careful", "quick"])
-def read(request, tmp_path, monkeypatch):
-    """Every case must come out the same with and without the fast parser."""
-    monkeypatch.setattr(delimited, "QUICK_BYTES", 0 if request.param == "quick" else 1 << 40)
+def nothing_plain(data, first_line, structure):
+    return np.full_like(PLAIN_NUMBERS(data, first_line, structure), np.nan)
 
-    def call(text, **hints):
+
+PLAIN_NUMBERS = body.plain_numbers
+PARSERS = {"polars": PLAIN_NUMBERS, "line by line": nothing_plain}
+
+
+@pytest.fixture(params=PARSERS)
+def read(request, tmp_path, monkeypatch):
+    """Every case must come out the same when every line is looked at on its own."""
+    monkeypatch.setattr(body, "plain_numbers", PARSERS[request.param])
+
+    def call(text, **options):
         path = tmp_path / "take.csv"
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        (reading,) = read_file(path, Hints(**hints))
+        (reading,) = read_file(path, ImportOptions(**options))
         return reading
 
     return call
@@ -176,7 +184,7 @@ def test_a_blank_never_becomes_zero(read, blank):
 
 def test_one_column_of_decimal_commas_needs_a_heading_or_a_flag(read):
     column = rows("{x:.3f}", comma=True)
-    with pytest.raises(RotorkitError, match="--decimal"):
+    with pytest.raises(RotorkitError, match="decimal="):
         read(column)
     for reading in (read(column, decimal=","), read("x\n" + column)):
         np.testing.assert_allclose(reading.signal, [X], atol=6e-4)
@@ -184,7 +192,7 @@ def test_one_column_of_decimal_commas_needs_a_heading_or_a_flag(read):
 
 
 def test_lines_that_only_look_like_headings(read):
-    with pytest.raises(RotorkitError, match="--decimal"):
+    with pytest.raises(RotorkitError, match="decimal="):
         read("My rig\n" + "2048,1990\n2051,2010\n" * 40)
     assert read("Gain,1.5\n" + rows("{x},{y}")).names == UNNAMED
     assert read("0,1\n0.001,0.9\n0.002,0.7\n0.003,0.4\n").signal[0, 0] == 1
@@ -240,7 +248,7 @@ def test_a_speed_column_is_not_a_channel(read):
 
 def test_channels_in_rows(read):
     text = "\n".join("\t".join(map(str, values)) for values in (X, Y))
-    with pytest.raises(RotorkitError, match="--rows"):
+    with pytest.raises(RotorkitError, match="rows="):
         read(text)
     np.testing.assert_array_equal(read(text, rows="channels").signal, np.float32([X, Y]))
 
@@ -267,12 +275,12 @@ def test_any_dialect_round_trips(tmp_path_factory, seed, width, marks, style, en
     lines = [delimiter.join(row).replace(".", decimal) for row in (names, *cells)]
     path = tmp_path_factory.mktemp("dialect") / "a.txt"
     path.write_bytes((title + ending.join(lines)).encode())
-    (reading,) = read_file(path, Hints())
+    (reading,) = read_file(path, ImportOptions())
     np.testing.assert_array_equal(reading.signal.T, np.array(cells, float).astype("f4"))
     assert reading.names == names
 
 
-def test_damage_never_crashes_and_both_parsers_agree(tmp_path, monkeypatch):
+def test_damage_never_crashes_and_polars_never_changes_the_result(tmp_path, monkeypatch):
     rng, path = np.random.default_rng(0), tmp_path / "a.csv"
     pieces = [*(bytes([c]) for c in b',;\t \n\r".-e#0:\xb5\0'), b"", b"nan", b"\n\n", b"1e999"]
     for _ in range(250):
@@ -282,10 +290,10 @@ def test_damage_never_crashes_and_both_parsers_agree(tmp_path, monkeypatch):
             data[at : at + rng.choice([0, 1, 9])] = pieces[rng.integers(len(pieces))]
         path.write_bytes(data[: rng.choice([len(data), len(data) - 7, 60])])
         outcomes = []
-        for limit in (0, 1 << 40):
-            monkeypatch.setattr(delimited, "QUICK_BYTES", limit)
+        for parser in PARSERS.values():
+            monkeypatch.setattr(body, "plain_numbers", parser)
             try:
-                outcomes.append(read_file(path, Hints())[0].signal.tobytes())
+                outcomes.append(read_file(path, ImportOptions())[0].signal.tobytes())
             except RotorkitError as error:
                 assert error.__cause__.__cause__ is None, "a crash was passed off as damage"
                 outcomes.append(str(error))

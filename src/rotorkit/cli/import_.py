@@ -3,18 +3,23 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from rotorkit.cli.import_options import with_import_options
+from rotorkit.cli.messages import with_flags
 from rotorkit.cli.options import STDIO, Output, check_output, write
 from rotorkit.cli.raw_input import raw_stream, spooled
+from rotorkit.data.recordings import Recording
 from rotorkit.errors import RotorkitError
 from rotorkit.feedback import note
-
-if TYPE_CHECKING:
-    from rotorkit.data.recordings import Recording
+from rotorkit.ingest.batch import import_each
+from rotorkit.ingest.files import Outcome
+from rotorkit.ingest.listing import list_files
+from rotorkit.ingest.options import ImportOptions
+from rotorkit.report.grid import printable
+from rotorkit.report.info_text import channel_list, counted, recording_line
 
 
 @with_import_options
@@ -36,8 +41,6 @@ def command(
 
     Example: `rotorkit import rig/ --pattern '{label}_{rpm}.csv' --rate 25600 --unit g -o rig.h5`
     """
-    from rotorkit.report.info_text import channel_list, counted
-
     with spooled(files or [], "manifest" in importing) as paths:
         if dry_run:
             _preview(paths, importing)
@@ -47,7 +50,7 @@ def command(
         check_output(output, stream.inputs)
         rates: list[float] = []
 
-        def tallied() -> Iterator["Recording"]:
+        def tallied() -> Iterator[Recording]:
             for item in stream.items:
                 rates.append(item.meta["rate_hz"])
                 yield item
@@ -58,21 +61,20 @@ def command(
 
 
 def _preview(files: list[Path], importing: dict[str, Any]) -> None:
-    from rotorkit.report.grid import printable
-    from rotorkit.report.info_text import channel_list, recording_line
-    from rotorkit.steps.importing import preview_files
-
     bad = 0
-    for result in preview_files(files, **importing):
-        if isinstance(result, RotorkitError):
-            note(f"cannot import {result}")
+    for result in import_each(*list_files(files, ImportOptions(**importing))):
+        if result.recordings:
+            print(*map(printable, _described(result)), sep="\n  ")
+        if result.error:
+            note(f"cannot import {result.error}")
             bad += 1
-            continue
-        lines = [f"channels: {channel_list(result.channels)}"]
-        lines += [recording_line(item.meta) for item in result.recordings[:5]]
-        if len(result.recordings) > 5:
-            lines.append(f"and {len(result.recordings) - 5} more recordings")
-        lines += [f"note: {text}" for text in result.remarks.values()]
-        print(*map(printable, [f"{result.source}: {result.how}", *lines]), sep="\n  ")
     if bad and not importing.get("skip_bad"):
         raise RotorkitError(f"{bad} of the files cannot be imported; mend them, or give --skip-bad")
+
+
+def _described(file: Outcome) -> list[str]:
+    lines = [f"{file.source}: {file.how}", f"channels: {channel_list(file.channels)}"]
+    lines += [recording_line(item.meta) for item in file.recordings[:5]]
+    if len(file.recordings) > 5:
+        lines.append(f"and {len(file.recordings) - 5} more recordings")
+    return lines + [f"note: {with_flags(text)}" for text in file.remarks.values()]

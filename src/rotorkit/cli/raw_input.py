@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rotorkit.cli.options import STDIO
-
-if TYPE_CHECKING:
-    from rotorkit.data.recordings import Recording
-    from rotorkit.steps.importing import FileStream
+from rotorkit.data.recordings import Recording, RecordingStream
+from rotorkit.io.atomic import workplace
+from rotorkit.io.scratch import needing_temporary_space
+from rotorkit.steps.importing import stream_files
 
 _SPOOL_NAME = "standard input"
 
@@ -25,9 +25,6 @@ def spooled(files: list[Path], has_manifest: bool) -> Iterator[list[Path]]:
     if STDIO not in files and (files or has_manifest or sys.stdin.isatty()):
         yield files
         return
-    from rotorkit.io.atomic import workplace
-    from rotorkit.io.scratch import needing_temporary_space
-
     with workplace(Path(tempfile.gettempdir(), "stdin"), 0o700) as folder:
         spool = folder / _SPOOL_NAME
         with needing_temporary_space(), spool.open("wb") as file:
@@ -36,11 +33,10 @@ def spooled(files: list[Path], has_manifest: bool) -> Iterator[list[Path]]:
         yield [] if empty else [spool if path == STDIO else path for path in files or [STDIO]]
 
 
-def raw_stream(paths: list[Path], importing: dict[str, Any]) -> "FileStream":
+def raw_stream(paths: list[Path], importing: dict[str, Any]) -> RecordingStream:
     """The recordings in ``paths`` from ``spooled``, which do not name its temporary folder."""
-    from rotorkit.steps.importing import stream_files
 
-    def named(item: "Recording") -> "Recording":
+    def named(item: Recording) -> Recording:
         _, spool, rest = item.meta["source"].partition(f"{os.sep}{_SPOOL_NAME}")
         return replace(item, meta=item.meta | {"source": _SPOOL_NAME + rest}) if spool else item
 

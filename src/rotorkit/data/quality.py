@@ -19,8 +19,8 @@ MEANINGS = {
     "incomplete": "ended early: an overflow, a lost device or an interruption",
     "stopped": "shows no rotation, in the tachometer or the vibration",
     "no_pulses": "has no regular pulses, so the speed is not taken from it",
-    "speed_mismatch": "turns over 10% from its stated speed; check --rpm and --pulses-per-rev",
-    "unsteady": "changes speed by over 2%; cut it with `segment --revs`",
+    "speed_mismatch": "turns over 10% from its stated speed; check that, and the pulses a turn",
+    "unsteady": "changes speed by over 2%; `segment` can cut it by revolutions",
 }
 #: The kinds that rule out a verdict.
 UNUSABLE = ("nan", "dead", "clipped", "stopped")

@@ -4,6 +4,7 @@ import functools
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, ClassVar, ParamSpec
 
 import numpy as np
@@ -123,6 +124,7 @@ class RecordingStream(Stored):
     items: Iterable[Recording]
     count: int | None = None
     data_bytes: int = 0  # if known, so that a full disk is foreseen
+    inputs: tuple[Path, ...] = ()  # the files that are read, which no output may replace
 
     def collect(self) -> Recordings:
         """Hold every recording in memory."""

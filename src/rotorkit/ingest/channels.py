@@ -8,9 +8,9 @@ import numpy as np
 from rotorkit.data.channels import TACHOMETER, Channel, Channels, match
 from rotorkit.data.units import UNKNOWN, parse_unit
 from rotorkit.errors import RotorkitError, UsageError
-from rotorkit.ingest.readers.cells import number, split_heading
+from rotorkit.ingest.cells import number, split_heading
+from rotorkit.ingest.options import ImportOptions, listed
 from rotorkit.ingest.readers.reading import Reading
-from rotorkit.ingest.settings import ImportSettings, listed
 
 _TACH_NAME = re.compile(r"(tach|tacho|tachometer|key[ _]?phasor)[ _]?\d?", re.IGNORECASE)
 _SENSITIVITY = re.compile(
@@ -19,24 +19,24 @@ _SENSITIVITY = re.compile(
 
 
 def shape_channels(
-    reading: Reading, settings: ImportSettings, where: str
+    reading: Reading, options: ImportOptions, where: str
 ) -> tuple[np.ndarray, Channels]:
     """The chosen channels of ``reading``, renamed and scaled; a tachometer comes last."""
-    names = listed(settings.names) or reading.names
+    names = listed(options.names) or reading.names
     if len(names) != len(reading.names):
         raise RotorkitError(
             f"{where}: has {len(reading.names)} channels ({', '.join(reading.names)}) "
-            f"where {len(names)} names are given; mend --names or --layout"
+            f"where {len(names)} names are given; mend `names=` or `layout=`"
         )
-    tach = _tach_position(names, settings, where)
-    chosen = [_position(n, names, "--channels", where) for n in listed(settings.channels)]
+    tach = _tach_position(names, options, where)
+    chosen = [_position(n, names, "`channels=`", where) for n in listed(options.channels)]
     rows = [i for i in dict.fromkeys(chosen or range(len(names))) if i != tach]
-    pair = [_position(name, names, "--xy", where) for name in listed(settings.xy)]
+    pair = [_position(name, names, "`xy=`", where) for name in listed(options.xy)]
     if not set(pair) <= set(rows) or len(set(pair)) < len(pair):
-        raise UsageError("--xy must name two of the vibration channels that are kept")
+        raise UsageError("`xy=` must name two of the vibration channels that are kept")
     axes = dict(zip(pair, "xy", strict=False))
-    units = _one_each(listed(settings.unit), len(rows), "--unit", where)
-    sensitivities = _one_each(listed(settings.sensitivity), len(rows), "--sensitivity", where)
+    units = _one_each(listed(options.unit), len(rows), "`unit=`", where)
+    sensitivities = _one_each(listed(options.sensitivity), len(rows), "`sensitivity=`", where)
 
     channels, gains = [], []
     for i, unit, sensitivity in zip(rows, units, sensitivities, strict=True):
@@ -46,11 +46,11 @@ def shape_channels(
         gains.append(gain)
     kept = rows if tach is None else [*rows, tach]
     signal = reading.signal if kept == list(range(len(names))) else reading.signal[kept]
-    if settings.remove_offset or any(gain != 1 for gain in gains):
+    if options.remove_offset or any(gain != 1 for gain in gains):
         signal = signal.copy()
         for values, gain in zip(signal, gains, strict=False):
             finite = np.isfinite(values)
-            if settings.remove_offset and finite.any():
+            if options.remove_offset and finite.any():
                 values -= values.mean(dtype=np.float64, where=finite)
             values *= np.float32(gain)
     if tach is not None:  # its unit does not matter, and must not keep files apart
@@ -71,12 +71,10 @@ def _position(name: str, names: tuple[str, ...], option: str, where: str) -> int
     )
 
 
-def _tach_position(names: tuple[str, ...], settings: ImportSettings, where: str) -> int | None:
-    if settings.tach is None:
+def _tach_position(names: tuple[str, ...], options: ImportOptions, where: str) -> int | None:
+    if options.tach is None:
         return next((i for i, name in enumerate(names) if _TACH_NAME.fullmatch(name)), None)
-    return (
-        None if settings.tach == "none" else _position(str(settings.tach), names, "--tach", where)
-    )
+    return None if options.tach == "none" else _position(str(options.tach), names, "`tach=`", where)
 
 
 def _one_each(values: tuple[str, ...], count: int, option: str, where: str) -> tuple[str, ...]:
@@ -97,15 +95,15 @@ def _calibrate(found: Channel, unit: str, sensitivity: str, where: str) -> tuple
         if UNKNOWN in (found.unit, unit):
             return (unit if found.unit == UNKNOWN else found.unit), 1.0
         if found.quantity != stated.quantity:
-            remedy = "give --sensitivity" if found.quantity == "voltage" else "drop --unit"
+            remedy = "give `sensitivity=`" if found.quantity == "voltage" else "drop `unit=`"
             raise RotorkitError(
                 f"{where}: says that channel {found.name} is in {found.unit}, not {unit}; "
-                f"{remedy}, or choose channels with --channels"
+                f"{remedy}, or choose channels with `channels=`"
             )
         return unit, found.si_factor / stated.si_factor
     if found.quantity not in ("voltage", UNKNOWN):
         raise RotorkitError(
-            f"{where}: channel {found.name} is already in {found.unit}; drop --sensitivity"
+            f"{where}: channel {found.name} is already in {found.unit}; drop `sensitivity=`"
         )
     physical = stated.quantity not in ("voltage", UNKNOWN)
     volts_per_unit, per = parse_sensitivity(sensitivity, unit if physical else "g")
@@ -121,7 +119,7 @@ def parse_sensitivity(text: str, default_unit: str) -> tuple[float, str]:
     found = _SENSITIVITY.fullmatch(text)
     value = number(found[1]) if found else None
     if not found or not value or not math.isfinite(value):
-        raise UsageError(f"--sensitivity takes a value such as 100mV/g or 8V/mm, not {text!r}")
+        raise UsageError(f"`sensitivity=` takes a value such as 100mV/g or 8V/mm, not {text!r}")
     volts = value if (found[2] or "").upper() == "V" else value / 1000
     return volts, parse_unit(found[3] or default_unit)
 
@@ -135,8 +133,8 @@ def conform(
     if {(c.name, c.role) for c in have} != {(c.name, c.role) for c in want}:
         raise RotorkitError(
             f"{where}: has the channels {', '.join(c.name for c in have)}, but {first} has "
-            f"{', '.join(c.name for c in want)}; choose shared ones with --channels, "
-            "or rename them with --names"
+            f"{', '.join(c.name for c in want)}; choose shared ones with `channels=`, "
+            "or rename them with `names=`"
         )
     order, factors = match(have, want, where)
     return signal[order] * factors.astype(np.float32)[:, None]

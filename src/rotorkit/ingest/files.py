@@ -1,7 +1,7 @@
 """One file's way to recordings: read, described, calibrated, cut at gaps and checked."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -11,16 +11,15 @@ import numpy as np
 from rotorkit.data.channels import TACHOMETER, Channel, Channels
 from rotorkit.data.lineage import content_hash
 from rotorkit.data.recordings import Recording, recording_meta
-from rotorkit.errors import RotorkitError
+from rotorkit.errors import RotorkitError, UsageError
 from rotorkit.ingest.channels import conform, shape_channels
+from rotorkit.ingest.encoding import decode
 from rotorkit.ingest.intake import intake, remarks
-from rotorkit.ingest.manifest import read_lines
+from rotorkit.ingest.options import ImportOptions
 from rotorkit.ingest.patterns import Pattern
 from rotorkit.ingest.public_sets import LAYOUTS
 from rotorkit.ingest.readers import read_file
-from rotorkit.ingest.readers.reading import Hints, Reading
-from rotorkit.ingest.settings import ImportSettings
-from rotorkit.ingest.sources import Source, pattern_cells
+from rotorkit.ingest.readers.reading import Reading, naming
 
 #: Columns that the toolkit fills. A user's column of such a name is kept as ``stated_<name>``.
 _RESERVED = {*recording_meta(np.zeros(1), 1), "rpm_spread", "pulses_per_rev", "part", "take"}
@@ -30,92 +29,96 @@ _SLOWEST_LIKELY_RPM = 100
 
 
 @dataclass(frozen=True, eq=False)
-class Imported:
-    """The recordings of one file, how it was read, and what to tell the user, by topic."""
+class Outcome:
+    """What came of one file: its recordings and what to tell the user by topic, or an error."""
 
     source: str
-    how: str
-    channels: Channels
-    recordings: list[Recording]
-    remarks: dict[str, str]
+    how: str = ""
+    channels: Channels = ()
+    recordings: list[Recording] = field(default_factory=list)
+    remarks: dict[str, str] = field(default_factory=dict)
+    error: RotorkitError | None = None
 
 
-def import_file(source: Source, settings: ImportSettings) -> Imported:
-    """Read one file, with everything that is stated about it."""
-    path = source.path
-    cells = (
-        pattern_cells(Pattern(settings.pattern), path) if settings.pattern else {}
-    ) | source.cells
-    known = LAYOUTS[settings.layout].describe(path) if settings.layout and path.exists() else {}
-    rate_hz = cells.get("rate") or settings.rate or known.get("rate")
-    readings = read_file(path, settings.hints(rate_hz))
-    return import_readings(
-        readings, os.fsencode(path).decode(errors="replace"), cells, settings, known
-    )
+def import_file(path: Path, cells: dict[str, Any], options: ImportOptions) -> Outcome:
+    """Read one file, with its ``cells`` of the manifest and all else that is stated about it."""
+    source = os.fsencode(path).decode(errors="replace")
+    try:
+        named = Pattern(options.pattern).cells(path) if options.pattern else {}
+        known = LAYOUTS[options.layout].describe(path) if options.layout and path.exists() else {}
+        stated = known | _stated(options) | named | cells
+        readings = read_file(path, replace(options, rate=stated.get("rate")))
+        return import_readings(readings, source, options, stated)
+    except UsageError:
+        raise
+    except RotorkitError as error:
+        return Outcome(source, error=error)
+
+
+def _stated(options: ImportOptions) -> dict[str, Any]:
+    """The options that a manifest has columns for."""
+    return {n: v for n, v in options.given().items() if n in ("rate", "rpm", "label", "group")}
 
 
 def import_readings(
     readings: list[Reading],
     source: str,
-    cells: dict[str, Any],
-    settings: ImportSettings,
-    known: dict[str, Any] | None = None,
-) -> Imported:
-    """``cells`` are stated for this file alone, and ``known`` is what its layout says."""
-    options = {name: getattr(settings, name) for name in ("rate", "rpm", "label", "group")}
-    stated = (known or {}) | {n: v for n, v in options.items() if v is not None} | cells
-    labels = _labels(settings, len(readings), source)
+    options: ImportOptions,
+    stated: dict[str, Any] | None = None,
+) -> Outcome:
+    """Calibrate, cut and check ``readings``. ``stated`` is their metadata, if not the options'."""
+    stated = stated or _stated(options)
+    labels = _labels(options, len(readings), source)
     recordings: list[Recording] = []
     said: dict[str, str] = {}
     channels: Channels = ()
     for i, reading in enumerate(readings):
-        signal, own = _with_tachometer(reading, settings, source)
+        signal, own = _with_tachometer(reading, options, source)
         channels = channels or own
         signal = conform(signal, own, channels, f"{source}, part {reading.part}", "its first part")
         said |= {text: text for text in reading.notes}
         meta = _metadata(reading, stated | ({"label": labels[i]} if labels else {}), source, said)
-        recordings += _pieces(signal, channels, reading.breaks, meta, settings)
+        recordings += _pieces(signal, channels, reading.breaks, meta, options)
     if not recordings:
         raise RotorkitError(f"{source}: has a gap after every sample; check its time column")
     for recording in recordings:
         said = remarks(recording, channels) | said
-        if settings.rpm_range and np.isnan(recording.meta["rpm"]):
-            said["range"] = "no one speed in --rpm-range explains it, so its speed is unknown"
+        if options.rpm_range and np.isnan(recording.meta["rpm"]):
+            said["range"] = "no one speed in `rpm_range=` explains it, so its speed is unknown"
     origin = "stated" if "rate" in stated else f"from the {readings[0].rate_source}"
-    return Imported(source, f"{readings[0].how}; rate {origin}", channels, recordings, said)
+    return Outcome(source, f"{readings[0].how}; rate {origin}", channels, recordings, said)
 
 
-def _labels(settings: ImportSettings, count: int, source: str) -> list[str]:
-    if not settings.labels:
+def _labels(options: ImportOptions, count: int, source: str) -> list[str]:
+    if not options.labels:
         return []
-    lines = [
-        line.strip().strip('"') for line in read_lines(Path(settings.labels), settings.encoding)
-    ]
-    labels = [line for line in lines if line]
+    with naming(options.labels):
+        lines = decode(Path(options.labels).read_bytes(), options.encoding).split("\n")
+    labels = [label for line in lines if (label := line.strip().strip('"'))]
     if len(labels) == count + 1 and labels[0].lower() in ("label", "class", "target"):
         return labels[1:]
     if len(labels) != count:
         raise RotorkitError(
-            f"{source}: holds {count} recordings, but {settings.labels} has {len(labels)} labels; "
+            f"{source}: holds {count} recordings, but {options.labels} has {len(labels)} labels; "
             "give one a line"
         )
     return labels
 
 
 def _with_tachometer(
-    reading: Reading, settings: ImportSettings, source: str
+    reading: Reading, options: ImportOptions, source: str
 ) -> tuple[np.ndarray, Channels]:
     """The chosen channels, and last the tachometer, which may be a file of its own."""
-    tach = str(settings.tach)
+    tach = str(options.tach)
     if (
-        settings.tach is None
+        options.tach is None
         or tach in reading.names
         or tach.isdecimal()
         or not Path(tach).is_file()
     ):
-        return shape_channels(reading, settings, source)
-    signal, channels = shape_channels(reading, replace(settings, tach="none"), source)
-    pulses = read_file(Path(tach), Hints(rate_hz=settings.rate))[0].signal
+        return shape_channels(reading, options, source)
+    signal, channels = shape_channels(reading, replace(options, tach="none"), source)
+    pulses = read_file(Path(tach), ImportOptions(rate=options.rate))[0].signal
     if pulses.shape != (1, signal.shape[1]):
         raise RotorkitError(
             f"{tach}: has {len(pulses)} channels of {pulses.shape[1]} samples; a tachometer file "
@@ -132,7 +135,7 @@ def _metadata(
     rate_hz = extra.pop("rate", reading.rate_hz)
     if not rate_hz:
         raise RotorkitError(
-            f"{source}: does not give its sampling rate; give --rate, or a manifest with rates"
+            f"{source}: does not give its sampling rate; give `rate=`, or a manifest with rates"
         )
     if reading.rate_hz and abs(rate_hz / reading.rate_hz - 1) > _RATE_TOLERANCE:
         said["rate"] = (
@@ -166,16 +169,16 @@ def _pieces(
     channels: Channels,
     breaks: tuple[int, ...],
     meta: dict[str, Any],
-    settings: ImportSettings,
+    options: ImportOptions,
 ) -> list[Recording]:
     """One recording for each stretch between gaps, so that no window can cross one."""
     return [
         intake(
             signal[:, start:stop],
             channels=channels,
-            pulses_per_rev=settings.pulses_per_rev,
-            rpm_range=settings.rpm_range,
-            refine=settings.refine,
+            pulses_per_rev=options.pulses_per_rev,
+            rpm_range=options.rpm_range,
+            refine=options.refine,
             start=start,
             stop=stop,
             quality="gap" if breaks else "",

@@ -1,13 +1,17 @@
 """Metadata from file names, by a pattern such as ``{label}_{rpm}.csv``."""
 
 import re
-from pathlib import PurePath
+from functools import cache
+from pathlib import Path, PurePath
+from typing import Any
 
 from rotorkit.errors import RotorkitError, UsageError
 
 _NUMERIC = ("rpm", "rate", "hz")
 _NUMBER = r"(?<!\d)\d+(?:[.,]\d+)?(?!\d)"
 _MOST_WILDCARDS = 12
+
+Fields = tuple[tuple[str, str], ...]
 
 
 class Pattern:
@@ -27,11 +31,11 @@ class Pattern:
             or re.search("[{}]", "".join(pieces[::2]))
         ):
             raise UsageError(
-                f"--pattern {text!r} needs 1 to {_MOST_WILDCARDS} fields in braces, "
+                f"`pattern=` {text!r} needs 1 to {_MOST_WILDCARDS} fields in braces, "
                 "as in '{label}_{rpm}.csv'"
             )
         if len(set(named)) < len(named):
-            raise UsageError(f"--pattern {text!r} names a field twice; use * for the second")
+            raise UsageError(f"`pattern=` {text!r} names a field twice; use * for the second")
 
     def match(self, path: PurePath) -> dict[str, str] | None:
         """The fields of ``path``, or None if it does not fit. Two ways to fit are an error."""
@@ -41,29 +45,45 @@ class Pattern:
         if len(ways) > 1:
             first, second = map(dict, ways)
             raise RotorkitError(
-                f"{path}: fits --pattern in two ways, {first} and {second}; use a manifest"
+                f"{path}: fits `pattern=` in two ways, {first} and {second}; use a manifest"
             )
         return dict(ways[0]) if ways else None
 
-    def _ways(self, name: str) -> list[tuple[tuple[str, str], ...]]:
-        """Up to two readings of ``name``. Keeping two for each position bounds the work."""
-        if not _has(name, 0, self._literals[0]):
-            return []
-        reached: dict[int, list[tuple[tuple[str, str], ...]]] = {len(self._literals[0]): [()]}
-        for field, literal in zip(self._fields, self._literals[1:], strict=True):
-            further: dict[int, list[tuple[tuple[str, str], ...]]] = {}
-            for start, ways in reached.items():
-                for stop in _stops(name, start, field):
-                    if _has(name, stop, literal):
-                        known = further.setdefault(stop + len(literal), [])
-                        found = ((field, name[start:stop]),) if field else ()
-                        known[:] = [*dict.fromkeys([*known, *(way + found for way in ways)])][:2]
-            reached = further
-        return reached.get(len(name), [])
+    def cells(self, path: Path) -> dict[str, Any]:
+        """What the name of ``path`` states, as a manifest's cells would."""
+        cells: dict[str, Any] | None = self.match(path.absolute())
+        if cells is None:
+            raise RotorkitError(
+                f"{path}: does not fit `pattern=` {self.text!r}; rename it, or use a manifest"
+            )
+        for name in set(_NUMERIC) & set(cells):
+            cells[name] = float(cells[name].replace(",", "."))
+            if not cells[name]:
+                raise RotorkitError(f"{path}: its name gives a {name} of 0; rename it")
+        if "hz" in cells:
+            cells["rpm"] = 60 * cells.pop("hz")
+        return cells
 
+    def _ways(self, name: str) -> list[Fields]:
+        """Up to two ways to fit ``name``. A regular expression would find only the first."""
 
-def _has(name: str, at: int, literal: str) -> bool:
-    return name[at : at + len(literal)].lower() == literal.lower()
+        @cache
+        def rest(piece: int, at: int) -> list[Fields]:
+            literal = self._literals[piece]
+            start = at + len(literal)
+            if name[at:start].lower() != literal.lower():
+                return []
+            if piece == len(self._fields):
+                return [()] if start == len(name) else []
+            field = self._fields[piece]
+            ways = (
+                ((field, name[start:stop]), *way) if field else way
+                for stop in _stops(name, start, field)
+                for way in rest(piece + 1, stop)
+            )
+            return list(dict.fromkeys(ways))[:2]
+
+        return rest(0, 0)
 
 
 def _stops(name: str, start: int, field: str) -> list[int]:

@@ -4,7 +4,6 @@ The CSV has the exported ``row_id``, and a ``prediction`` column, or a ``p_<labe
 probabilities for each class, or both. Other columns are ignored, and lines may come in any order.
 """
 
-import csv
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,15 +11,15 @@ from pathlib import Path
 import numpy as np
 
 from rotorkit.data.table import Table
-from rotorkit.errors import RotorkitError
-from rotorkit.ingest.manifest import read_lines
-from rotorkit.ingest.readers.cells import number
-from rotorkit.ingest.readers.reading import Unreadable
-from rotorkit.io.csv_cells import unguard
+from rotorkit.ingest.cells import number
+from rotorkit.ingest.readers.reading import Unreadable, naming
+from rotorkit.ingest.tables import read_table
 from rotorkit.io.exporters.contents import row_ids
 
 _KEY, _PREDICTION, _PROBABILITY = "row_id", "prediction", "p_"
 _SUM_TOLERANCE = 0.05  # probabilities are often rounded
+
+Lines = list[tuple[int, dict[str, str]]]
 
 
 @dataclass(frozen=True)
@@ -37,51 +36,28 @@ class ExternalPredictions:
 
 def read_predictions(path: str | os.PathLike[str], meta: Table) -> ExternalPredictions:
     """Match the CSV at ``path`` to the test rows ``meta``. Each needs exactly one line."""
-    try:
-        heading, lines = _read(Path(path))
-        return _predictions(heading, _matched(heading.index(_KEY), lines, meta), meta)
-    except (Unreadable, csv.Error) as error:
-        raise RotorkitError(f"{os.fspath(path)}: {error}") from error
+    with naming(os.fspath(path)):
+        lines, _ = read_table(Path(path), _KEY, _column)
+        return _predictions(_matched(lines, meta), meta)
 
 
-def _read(path: Path) -> tuple[list[str], dict[int, list[str]]]:
-    """The heading, and each line's cells by its number."""
-    text = read_lines(path)
-    for delimiter in ",;\t":
-        reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True)
-        rows = ([unguard(cell).strip() for cell in row] for row in reader)
-        filled = (row for row in rows if any(row) and not row[0].startswith("sep="))
-        heading = [c.lower() if c.lower() in (_KEY, _PREDICTION) else c for c in next(filled, [])]
-        if _KEY in heading:
-            if twice := [name for name in heading if name and heading.count(name) > 1]:
-                raise Unreadable(f"has two columns named {twice[0]!r}; keep one")
-            numbered = [(reader.line_num, row) for row in filled]
-            return heading, {line: _padded(row, heading, line) for line, row in numbered}
-    raise Unreadable(
-        f"its first line names no {_KEY} column; keep that column from `export`, "
-        f"and add {_PREDICTION}"
-    )
+def _column(heading: str) -> str:
+    return heading.lower() if heading.lower() in (_KEY, _PREDICTION) else heading
 
 
-def _padded(row: list[str], heading: list[str], line: int) -> list[str]:
-    if any(row[len(heading) :]):
-        raise Unreadable(f"line {line} has more cells than the heading; quote text that has commas")
-    return row + [""] * (len(heading) - len(row))
-
-
-def _matched(key: int, lines: dict[int, list[str]], meta: Table) -> list[tuple[int, list[str]]]:
+def _matched(lines: dict[int, dict[str, str]], meta: Table) -> Lines:
     """The numbered line of each test row."""
     ids = row_ids(meta)
     found: dict[str, int | None] = dict.fromkeys(ids)
     for line, cells in lines.items():
-        if cells[key] not in found:
+        if cells[_KEY] not in found:
             raise Unreadable(
-                f"line {line}: the test file has no row {cells[key]!r}; "
+                f"line {line}: the test file has no row {cells[_KEY]!r}; "
                 "give the file that these rows were exported from"
             )
-        if found[cells[key]]:
-            raise Unreadable(f"lines {found[cells[key]]} and {line} are for one row; keep one")
-        found[cells[key]] = line
+        if found[cells[_KEY]]:
+            raise Unreadable(f"lines {found[cells[_KEY]]} and {line} are for one row; keep one")
+        found[cells[_KEY]] = line
     if missing := [name for name, line in found.items() if not line]:
         raise Unreadable(
             f"has no line for {len(missing):,} of the {len(ids):,} test rows, such as "
@@ -90,14 +66,13 @@ def _matched(key: int, lines: dict[int, list[str]], meta: Table) -> list[tuple[i
     return [(line, lines[line]) for line in found.values() if line]
 
 
-def _predictions(
-    heading: list[str], lines: list[tuple[int, list[str]]], meta: Table
-) -> ExternalPredictions:
-    labels = _labels(heading.index(_PREDICTION), lines) if _PREDICTION in heading else None
+def _predictions(lines: Lines, meta: Table) -> ExternalPredictions:
+    heading = lines[0][1]
+    labels = _labels(lines) if _PREDICTION in heading else None
     known = set(meta["label"]) - {""}
     columns = {  # a metadata column may have such a name too
-        name.removeprefix(_PROBABILITY): i
-        for i, name in sorted(enumerate(heading), key=lambda pair: pair[1])
+        name.removeprefix(_PROBABILITY): name
+        for name in sorted(heading)
         if name.startswith(_PROBABILITY) and name not in meta
     }
     probabilities = _probabilities(list(columns.values()), lines) if columns else None
@@ -118,14 +93,14 @@ def _predictions(
     return ExternalPredictions(labels, classes, probabilities)
 
 
-def _labels(column: int, lines: list[tuple[int, list[str]]]) -> np.ndarray:
+def _labels(lines: Lines) -> np.ndarray:
     for line, cells in lines:
-        if not cells[column]:
+        if not cells[_PREDICTION]:
             raise Unreadable(f"line {line} has no {_PREDICTION}; every row needs one")
-    return np.array([cells[column] for _, cells in lines], object)
+    return np.array([cells[_PREDICTION] for _, cells in lines], object)
 
 
-def _probabilities(columns: list[int], lines: list[tuple[int, list[str]]]) -> np.ndarray:
+def _probabilities(columns: list[str], lines: Lines) -> np.ndarray:
     values = np.array(
         [[number(cells[i].replace(",", ".")) for i in columns] for _, cells in lines], float
     )

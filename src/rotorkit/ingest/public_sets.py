@@ -24,7 +24,7 @@ class Layout:
 
 def _stranger(path: Path, layout: str, example: str) -> RotorkitError:
     return RotorkitError(
-        f"{path}: is not named as --layout {layout} expects, like {example}; "
+        f"{path}: is not named as `layout={layout}` expects, like {example}; "
         "keep the original names, or use a manifest"
     )
 

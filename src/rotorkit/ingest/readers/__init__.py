@@ -1,15 +1,16 @@
 """Readers of other programs' files: one module per format, behind ``read_file``.
 
-A reader is a function ``read(path, hints) -> list[Take]``. To add a format, write one and list
+A reader is a function ``read(path, options) -> list[Reading]``. To add a format, write one and list
 its suffix in ``READERS``. Anything else is read as a text table.
 """
 
 from importlib import import_module
 from pathlib import Path
 
-from rotorkit.errors import RotorkitError, cannot_read
+from rotorkit.errors import RotorkitError
+from rotorkit.ingest.options import ImportOptions
 from rotorkit.ingest.readers.assemble import assemble
-from rotorkit.ingest.readers.reading import Hints, Reading, Unreadable
+from rotorkit.ingest.readers.reading import Reading, Unreadable, naming
 
 READERS = {
     ".csv": "delimited",
@@ -53,12 +54,12 @@ _IMPOSTORS = {
 }
 
 
-def read_file(path: Path, hints: Hints) -> list[Reading]:
+def read_file(path: Path, options: ImportOptions) -> list[Reading]:
     """Every recording in a file of any known format, or one error that names the file."""
-    try:
+    with naming(path):
         reader = import_module(f"{__name__}.{_reader_name(path)}")
         try:
-            takes = reader.read(path, hints)
+            readings = reader.read(path, options)
         except (Unreadable, RotorkitError, MemoryError):
             raise
         except Exception as error:  # each library fails in its own ways on a damaged file
@@ -66,15 +67,9 @@ def read_file(path: Path, hints: Hints) -> list[Reading]:
                 f"is damaged or truncated ({str(error) or type(error).__name__}); "
                 "copy or export it again"
             ) from error
-        if not takes:
+        if not readings:
             raise Unreadable("holds no samples; check how it was exported")
-        return [assemble(take, hints) for take in takes]
-    except Unreadable as error:
-        raise RotorkitError(f"{path}: {error}") from error
-    except OSError as error:
-        raise cannot_read(path, error) from error
-    except MemoryError as error:
-        raise RotorkitError(f"{path}: does not fit in memory; export it in parts") from error
+        return [assemble(reading, options) for reading in readings]
 
 
 def _reader_name(path: Path) -> str:

@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from rotorkit.ingest.readers.reading import Hints, Series, Take, Unreadable
+from rotorkit.ingest.readers.reading import Reading, Series, Unreadable
 from rotorkit.ingest.readers.timing import rate_from_step
 
 MOST_CHANNELS = 64
-ROWS = ("samples", "channels", "recordings")
 _SHORTEST = 8  # a shorter vector beside the signal is a setting
 #: In order of trust: some sets use "rate" for the shaft's speed, beside "sr".
 _RATE_NAMES = (
@@ -21,28 +20,27 @@ _RATE_NAMES = (
 _MATLAB_OBJECT = 0xDD000000  # a table or other object is stored as a reference that starts so
 
 
-def matrix_takes(
-    matrix: np.ndarray, hints: Hints, how: str, rate_hz: float | None = None
-) -> list[Take]:
-    """The takes in an unnamed array of (time,), (time, channels) or (channels, time).
+def matrix_readings(
+    matrix: np.ndarray, rows: str | None, how: str, rate_hz: float | None = None
+) -> list[Reading]:
+    """The readings in an unnamed array of (time,), (time, channels) or (channels, time).
 
-    With ``hints.rows`` set to recordings, it is (recordings, time) or (recordings, channels, time).
+    With ``rows`` set to recordings, it is (recordings, time) or (recordings, channels, time).
     """
-    if hints.rows == "recordings":
-        whole = replace(hints, rows="")
+    if rows == "recordings":
         return [
-            Take(matrix_series(row, "", whole, rate_hz), how, part=str(number))
+            Reading(matrix_series(row, "", None, rate_hz), how, part=str(number))
             for number, row in enumerate(np.atleast_2d(matrix), 1)
         ]
-    if how.startswith("text") and len(matrix) > 1 and not hints.rows:
+    if how.startswith("text") and len(matrix) > 1 and not rows:
         raise _which_way(matrix.shape)
-    return [Take(matrix_series(matrix, "", hints, rate_hz), how)]
+    return [Reading(matrix_series(matrix, "", rows, rate_hz), how)]
 
 
 def matrix_series(
-    array: np.ndarray, name: str, hints: Hints, rate_hz: float | None
+    array: np.ndarray, name: str, rows: str | None, rate_hz: float | None
 ) -> list[Series]:
-    """One series for each channel of ``array``. Time is its longer axis unless the hints say."""
+    """One series for each channel of ``array``. Time is its longer axis unless ``rows`` says."""
     if array.dtype.kind == "c":
         raise Unreadable("holds complex numbers, as a spectrum does; export the time waveform")
     if array.dtype.kind not in "fiub":
@@ -50,9 +48,9 @@ def matrix_series(
     array = np.atleast_1d(array.squeeze())
     if array.ndim == 1:
         return [Series(array, name, rate_hz=rate_hz)]
-    if array.ndim > 2 or (min(array.shape) > MOST_CHANNELS and not hints.rows):
+    if array.ndim > 2 or (min(array.shape) > MOST_CHANNELS and not rows):
         raise _which_way(array.shape)
-    by_rows = hints.rows == "channels" or (not hints.rows and len(array) < array.shape[1])
+    by_rows = rows == "channels" or (not rows and len(array) < array.shape[1])
     return [
         Series(values, name and f"{name}{number}", rate_hz=rate_hz)
         for number, values in enumerate(array if by_rows else array.T, 1)
@@ -62,12 +60,12 @@ def matrix_series(
 def _which_way(shape: tuple[int, ...]) -> Unreadable:
     return Unreadable(
         f"holds {' by '.join(map(str, shape))} numbers; say what each row is with "
-        "--rows recordings, --rows channels or --rows samples"
+        "`rows=recordings`, `rows=channels` or `rows=samples`"
     )
 
 
-def variable_takes(variables: Mapping[str, Any], hints: Hints, how: str) -> list[Take]:
-    """The takes in named variables, however deeply they are nested in structs and cells."""
+def variable_readings(variables: Mapping[str, Any], rows: str | None, how: str) -> list[Reading]:
+    """The readings in named variables, however deeply they are nested in structs and cells."""
     leaves = dict(_leaves(variables, ""))
     settings = {
         re.sub(r"[\W_]", "", name.rpartition(".")[2]).lower(): float(value.real.item())
@@ -80,16 +78,16 @@ def variable_takes(variables: Mapping[str, Any], hints: Hints, how: str) -> list
     arrays = {n: v for n, v in leaves.items() if v.size >= max(2, min(longest, _SHORTEST))}
     if not arrays:
         return []
-    if len(arrays) == 1 or hints.rows == "recordings":  # a lone variable's name is incidental
+    if len(arrays) == 1 or rows == "recordings":  # a lone variable's name is incidental
         name = max(arrays, key=lambda name: arrays[name].size)
-        takes = matrix_takes(arrays[name], hints, f"{how}, variable {name}", rate_hz)
-        return [replace(take, rpm=settings.get("rpm")) for take in takes]
+        readings = matrix_readings(arrays[name], rows, f"{how}, variable {name}", rate_hz)
+        return [replace(reading, rpm=settings.get("rpm")) for reading in readings]
     series = [
         one
         for name, array in zip(_short_names(list(arrays)), arrays.values(), strict=True)
-        for one in matrix_series(array, name, hints, rate_hz)
+        for one in matrix_series(array, name, rows, rate_hz)
     ]
-    return [Take(series, how, rpm=settings.get("rpm"))]
+    return [Reading(series, how, rpm=settings.get("rpm"))]
 
 
 def _leaves(value: Any, name: str) -> Iterator[tuple[str, np.ndarray]]:

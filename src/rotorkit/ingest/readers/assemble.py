@@ -1,13 +1,15 @@
-"""Sort the series of a take into time, speed and channels, in the same way for every format."""
+"""Sort the series of a reading into time, speed and channels, in the same way for every format."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
 from rotorkit.data.table import distinct
 from rotorkit.data.units import UNKNOWN, find_unit
-from rotorkit.ingest.readers.cells import CLOCK, SECONDS
-from rotorkit.ingest.readers.reading import A_SPECTRUM, Hints, Reading, Series, Take, Unreadable
+from rotorkit.ingest.cells import CLOCK, SECONDS
+from rotorkit.ingest.options import ImportOptions, listed
+from rotorkit.ingest.readers.reading import A_SPECTRUM, Reading, Series, Unreadable
 from rotorkit.ingest.readers.timing import find_gaps, is_ramp, rate_from_times
 
 _TIME = re.compile(
@@ -22,10 +24,10 @@ _SLOWEST_UNSTATED_HZ = 90  # below this, a time column with no unit is as likely
 _HALF_DAY_S = 43_200
 
 
-def assemble(take: Take, hints: Hints) -> Reading:
-    """The channels of ``take`` as one array, with the rate, speed and gaps that the file gives."""
-    notes = list(take.notes)
-    series = _same_clock([s for s in take.series if len(s.values)], hints, notes)
+def assemble(reading: Reading, options: ImportOptions) -> Reading:
+    """The channels of ``reading`` alone, with the rate, speed and gaps that the file gives."""
+    notes = list(reading.notes)
+    series = _same_clock([s for s in reading.series if len(s.values)], options, notes)
     axes = [s for i, s in enumerate(series) if _is_axis(s, i, len(series))]
     speeds = [s for s in series if _SPEED.fullmatch(s.name) or s.unit.lower() == "rpm"]
     channels = [s for s in series if s not in axes and s not in speeds]
@@ -37,40 +39,37 @@ def assemble(take: Take, hints: Hints) -> Reading:
     if not channels or len(channels[0].values) < 2:
         raise Unreadable("holds no samples of any signal; check how it was exported")
 
-    rate_hz, source, breaks = channels[0].rate_hz, "header", take.breaks
+    rate_hz, source, breaks = channels[0].rate_hz, "header", reading.breaks
     time = _time_axis(axes)
-    if time is not None and hints.time_unit != "none":
-        fitted, breaks = _timing(time, hints, needed=not (rate_hz or hints.rate_hz))
+    if time is not None and options.time_unit != "none":
+        fitted, breaks = _timing(time, options, needed=not (rate_hz or options.rate))
         if fitted and rate_hz and abs(fitted / rate_hz - 1) > 0.01:
             notes.append(f"its header gives {rate_hz:g} Hz, but its time column {fitted:g} Hz")
-            rate_hz = None if time.unit or hints.time_unit else rate_hz  # as in a thinned export
+            rate_hz = None if time.unit or options.time_unit else rate_hz  # as in a thinned export
         if fitted and not rate_hz:
             rate_hz, source = fitted, "time column"
-    signal = np.empty((len(channels), len(channels[0].values)), np.float32)
-    with np.errstate(over="ignore"):
-        for row, channel in zip(signal, channels, strict=True):
-            row[:] = channel.values
     if strange := sorted({s.unit for s in channels if find_unit(s.unit) is None}):
         notes.append(f"units that are not known were stored as unknown: {', '.join(strange)}")
-    return Reading(
-        signal=signal,
-        names=_channel_names([s.name for s in channels]),
-        units=tuple(find_unit(s.unit) or UNKNOWN for s in channels),
+    names = _channel_names([s.name for s in channels])
+    return replace(
+        reading,
+        series=[
+            Series(s.values, name, find_unit(s.unit) or UNKNOWN)
+            for s, name in zip(channels, names, strict=True)
+        ],
         rate_hz=rate_hz,
-        rate_source=source if rate_hz else "",
-        rpm=_mean_speed(speeds[0].values) if speeds else take.rpm,
-        how=take.how,
-        part=take.part,
+        rate_source=source,
+        rpm=_mean_speed(speeds[0].values) if speeds else reading.rpm,
         breaks=breaks,
-        notes=tuple(notes),
+        notes=notes,
     )
 
 
-def _same_clock(series: list[Series], hints: Hints, notes: list[str]) -> list[Series]:
+def _same_clock(series: list[Series], options: ImportOptions, notes: list[str]) -> list[Series]:
     """The series that share the rate and length of the longest, or of one that was asked for."""
     if not series:
         return series
-    asked = [s for s in series if s.name in hints.channels]
+    asked = [s for s in series if s.name in listed(options.channels)]
     longest = max(asked or series, key=lambda s: (len(s.values), s.rate_hz or 0))
     size, rate_hz = len(longest.values), longest.rate_hz or 1
     kept = [
@@ -80,7 +79,7 @@ def _same_clock(series: list[Series], hints: Hints, notes: list[str]) -> list[Se
         and abs((s.rate_hz or rate_hz) / rate_hz - 1) < 1e-6
     ]
     if others := [s.name for s in series if s not in kept]:
-        notes.append(f"left out for another rate or length (see --channels): {', '.join(others)}")
+        notes.append(f"left out for another rate or length (see `channels=`): {', '.join(others)}")
     size = min(len(s.values) for s in kept)
     if any(len(s.values) > size for s in kept):
         notes.append("its channels differ a little in length, and were cut to the shortest")
@@ -128,7 +127,9 @@ def _time_axis(axes: list[Series]) -> Series | None:
     return max(axes, key=rank, default=None)
 
 
-def _timing(time: Series, hints: Hints, *, needed: bool) -> tuple[float | None, tuple[int, ...]]:
+def _timing(
+    time: Series, options: ImportOptions, *, needed: bool
+) -> tuple[float | None, tuple[int, ...]]:
     """The rate, if the column gives one beyond doubt, and the samples that follow its gaps."""
     times = np.asarray(time.values, dtype=float)
     if not np.isfinite(times).all():
@@ -136,7 +137,7 @@ def _timing(time: Series, hints: Hints, *, needed: bool) -> tuple[float | None, 
         raise Unreadable(f"row {row} of its numbers has no time; mend or delete that row")
     if time.unit == CLOCK:  # midnight, or noon on a 12-hour clock
         times = np.unwrap(times, period=_HALF_DAY_S)
-    unit_s = 1.0 if time.unit == CLOCK else SECONDS.get(hints.time_unit or time.unit.lower())
+    unit_s = 1.0 if time.unit == CLOCK else SECONDS.get(options.time_unit or time.unit.lower())
     if unit_s is None and times[0] > 1e8:  # since 1970, in s, ms, us or ns
         unit_s = 1e-3 ** int(np.log10(times[0] / 1e8) // 3)
     gaps = find_gaps(times)
@@ -145,7 +146,7 @@ def _timing(time: Series, hints: Hints, *, needed: bool) -> tuple[float | None, 
         if needed and (fitted != 1 or _is_time(time)):
             raise Unreadable(
                 f"its time column steps by {1 / fitted:g} but names no unit; "
-                "give --time-unit (s, ms or us) or --rate"
+                "give `time_unit=` (s, ms or us) or `rate=`"
             )
         fitted = None
     return fitted, tuple(gaps.tolist())

@@ -1,80 +1,116 @@
-"""The numbers of a text table, cell by cell, so that any damage can be named."""
+"""The numbers of a text table.
 
-from array import array
-from dataclasses import dataclass, field
+polars parses the table. Each line that it makes no sense of is then looked at, since it may be a
+comment, a repeated heading, a footer, numbers spelled another way, or damage that has to be named.
+"""
 
 import numpy as np
+import polars as pl
 
+from rotorkit.ingest.readers.arrays import MOST_CHANNELS
 from rotorkit.ingest.readers.dialect import COMMENT, Structure
 from rotorkit.ingest.readers.reading import Unreadable
 
 _FOOTER_LINES = 12
 
 
-@dataclass(frozen=True, eq=False)
-class Body:
-    """One array per numeric column, and the rows before which the heading came again."""
+def read_body(
+    data: bytes, head: list[str], structure: Structure
+) -> tuple[np.ndarray, tuple[int, ...], list[str]]:
+    """The numbers as (columns, rows), the rows before which the heading came again, and notes.
 
-    columns: list[np.ndarray]
-    breaks: tuple[int, ...] = ()
-    notes: list[str] = field(default_factory=list)
-
-
-def parse_carefully(lines: list[str], structure: Structure) -> Body:
-    """Read every line from the first of data. Damage is reported with its line number."""
-    header = {line.strip() for line in lines[: structure.first]}
-    values, breaks = array("d"), []
-    count, last, blanks = len(structure.columns), structure.columns[-1], 0
-    stray: list[tuple[int, str]] = []
-    rows = structure.dialect.rows(lines[structure.first :])
-    for at, row in enumerate(rows, structure.first):
+    ``data`` is the file in UTF-8, and ``head`` its first lines.
+    """
+    first, dialect = structure.first, structure.dialect
+    header = {line.strip() for line in head[:first]}
+    table = plain_numbers(data, head[first], structure)
+    doubtful = np.isnan(table).any(axis=0)
+    for row in dialect.rows(header):  # a heading such as 0,1,2 parses as numbers
+        if None not in (cells := structure.values(row)) and len(row) >= structure.width:
+            doubtful |= (cells == table.T).all(axis=1)
+    odd = (first + np.flatnonzero(doubtful)).tolist()
+    lines = head if odd[-1] < len(head) else data.decode().split("\n")
+    kept, breaks, blanks, last = ~doubtful, [], 0, structure.columns[-1]
+    stray: list[tuple[int, list[str]]] = []
+    for at, row in zip(odd, dialect.rows(lines[at].rstrip("\r") for at in odd), strict=True):
+        cells, text = structure.values(row), lines[at].strip()
         if not any(map(str.strip, row)):
             blanks += 1
-            continue
-        cells, text = structure.values(row), lines[at].strip()
-        if text in header:
-            breaks.append(len(values) // count)
+        elif text in header:
+            breaks.append(at - first)
         elif text.startswith(COMMENT) and (None in cells or len(row) <= last):
             continue
         elif None in cells:
-            stray.append((at, row[structure.columns[cells.index(None)]]))
-        elif stray:
-            raise _not_a_number(*stray[0], structure)
-        elif len(row) <= last and not any(map(str.strip, lines[at + 1 :])):
+            stray.append((at, row))
+        elif len(row) <= last and not data.split(b"\n", at)[-1].partition(b"\n")[2].strip():
             raise Unreadable(
                 f"is truncated: its last line, {at + 1}, has {len(row)} of {structure.width} "
                 "fields; copy it again, or delete that line"
             )
-        elif at > structure.first and any(
-            map(structure.dialect.holds_value, row[structure.width :])
-        ):
+        elif at > first and any(map(dialect.holds_value, row[structure.width :])):
             raise Unreadable(
                 f"line {at + 1} has {len(row)} fields where the others have {structure.width}; "
                 "mend or delete that line"
             )
         else:
-            values.extend(cells)  # type: ignore[arg-type]
-    notes = _footer_notes(stray, lines, structure)
-    if count == 1 and 2 < blanks < len(values) / 2:
+            table[:, at - first], kept[at - first] = cells, True
+    _refuse_stray(stray, first + np.flatnonzero(kept).max(initial=-1), structure)
+    notes = ["text below the last row of numbers was left out"] if stray else []
+    table = table if kept.all() else table[:, kept]
+    if len(table) == 1 and 2 <= blanks < table.size / 2:
         notes.append("blank lines among the samples were passed over")
-    table = np.frombuffer(values).reshape(-1, count)
-    return Body(list(table.T), tuple(sorted(set(breaks) - {0, len(table)})), notes)
+    starts = {int(np.count_nonzero(kept[:at])) for at in breaks} - {0, table.shape[1]}
+    return table, tuple(sorted(starts)), notes
 
 
-def _footer_notes(
-    stray: list[tuple[int, str]], lines: list[str], structure: Structure
-) -> list[str]:
+def plain_numbers(data: bytes, first_line: str, structure: Structure) -> np.ndarray:
+    """(columns, lines) from the first line of data on, with NaN for what is no plain number.
+
+    The first line is all NaN, because it may hold extra fields.
+    """
+    dialect, names = structure.dialect, [str(i) for i in structure.columns]
+    count = data.count(b"\n") + (not data.endswith(b"\n")) - structure.first
+    table = np.full((len(names), count), np.nan)
+    marks = dialect.decimal == "," and data.find(b".", data.find(first_line.encode())) >= 0
+    if marks or structure.width > MOST_CHANNELS:  # polars reads 1.234 as 1,234, and is slow on wide
+        return table
+    schema = dict.fromkeys(map(str, range(structure.width)), pl.String())
+    numbers = pl.col(names)
+    if f" {dialect.delimiter}" in first_line + dialect.delimiter:  # polars takes no padding
+        numbers = numbers.str.strip_chars()
+        numbers = numbers.str.replace(",", ".") if dialect.decimal == "," else numbers
+    else:
+        schema |= dict.fromkeys(names, pl.Float64())  # type: ignore[arg-type]
+    try:
+        frame = pl.scan_csv(
+            data,
+            has_header=False,
+            separator=dialect.delimiter,
+            quote_char='"' if '"' in first_line else None,
+            skip_lines=structure.first + 1,
+            schema=schema,
+            decimal_comma=dialect.decimal == ",",
+            ignore_errors=True,
+            truncate_ragged_lines=False,
+        ).collect()  # every column, so that a row with too many fields is an error
+    except (pl.exceptions.PolarsError, ValueError):
+        return table
+    if frame.height == count - 1:
+        columns = frame.select(numbers.cast(pl.Float64, strict=False))
+        for row, column in zip(table, columns, strict=True):
+            np.concatenate([chunk.to_numpy() for chunk in column.get_chunks()], out=row[1:])
+    return table
+
+
+def _refuse_stray(stray: list[tuple[int, list[str]]], last_line: int, structure: Structure) -> None:
     """A few lines of text may follow the data, but not lines that begin as data does."""
-    for at, cell in stray:
-        (row,) = structure.dialect.rows([lines[at]])
-        begins = structure.values(row)[0] is not None or cell.strip()[0] in "+-.0123456789"
-        if len(stray) > _FOOTER_LINES or (begins and (len(row) > 1 or " " not in cell.strip())):
-            raise _not_a_number(at, cell, structure)
-    return ["text below the last row of numbers was left out"] if stray else []
-
-
-def _not_a_number(at: int, cell: str, structure: Structure) -> Unreadable:
-    return Unreadable(
-        f"line {at + 1}: {cell.strip()[:40]!r} is not a number in a {structure.dialect} table; "
-        "mend or delete that line, or give --delimiter or --decimal"
-    )
+    for at, row in stray:
+        values = structure.values(row)
+        cell = row[structure.columns[values.index(None)]].strip()
+        begins = values[0] is not None or cell[0] in "+-.0123456789"
+        damaged = begins and (len(row) > 1 or " " not in cell)
+        if damaged or at < last_line or len(stray) > _FOOTER_LINES:
+            raise Unreadable(
+                f"line {at + 1}: {cell[:40]!r} is not a number in a {structure.dialect} table; "
+                "mend or delete that line, or give `delimiter=` or `decimal=`"
+            )

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import product
 
-from rotorkit.ingest.readers.cells import clock_seconds, could_be_thousands, number
-from rotorkit.ingest.readers.reading import Hints, Unreadable
+from rotorkit.ingest.cells import DELIMITERS, clock_seconds, could_be_thousands, number
+from rotorkit.ingest.options import ImportOptions
+from rotorkit.ingest.readers.reading import Unreadable
 
-DELIMITERS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
 COMMENT = ("#", "%", "//")
 _SAMPLE_LINES = 24
 _SAMPLE_CHARACTERS = 4000  # of one line
@@ -73,33 +73,33 @@ class Structure:
         ]
 
 
-def find_structure(lines: list[str], hints: Hints) -> Structure:
+def find_structure(lines: list[str], options: ImportOptions) -> Structure:
     """The structure of a table, from the lines two thirds of the way through it."""
     filled = [line for line in lines if line.strip(' \t,;|"') and not line.startswith(COMMENT)]
     start = max(0, min(2 * len(filled) // 3, len(filled) - _SAMPLE_LINES))
     sample = filled[start : start + _SAMPLE_LINES]
-    dialect = _best_dialect([line[:_SAMPLE_CHARACTERS] for line in sample], hints)
+    dialect = _best_dialect([line[:_SAMPLE_CHARACTERS] for line in sample], options)
     structure = _locate(lines, sample, dialect)
-    if not hints.decimal and not hints.delimiter:
+    if not options.decimal and not options.delimiter:
         structure = _settle_lone_comma(lines, sample, structure)
-    if not hints.decimal:
+    if not options.decimal:
         _refuse_thousands(list(structure.dialect.rows(sample)), structure)
     return structure
 
 
-def _best_dialect(sample: list[str], hints: Hints) -> Dialect:
+def _best_dialect(sample: list[str], options: ImportOptions) -> Dialect:
     """The dialect that reads the most digits as parts of numbers."""
     text = "".join(sample)
     marks = [mark for mark in DELIMITERS.values() if mark in text] + ["\t"]
-    if hints.delimiter:
-        marks = [DELIMITERS.get(hints.delimiter, hints.delimiter)]
-    elif hints.decimal == "," and '"' not in text:
+    if options.delimiter:
+        marks = [DELIMITERS.get(options.delimiter, options.delimiter)]
+    elif options.decimal == "," and '"' not in text:
         marks = [mark for mark in marks if mark != ","]
-    decimals = hints.decimal or (".," if "," in text else ".")
+    decimals = options.decimal or (".," if "," in text else ".")
 
     best, most = Dialect("\t", "."), -1.0
     for mark, decimal in product(marks, decimals):
-        dialect = Dialect(mark, decimal, bool(hints.decimal))
+        dialect = Dialect(mark, decimal, bool(options.decimal))
         cells = (cell for row in dialect.rows(sample) for cell in row)
         digits = _digits("".join(filter(dialect.holds_value, cells)))
         if (score := digits * (_SPACE_HANDICAP if mark == " " else 1)) > most:
@@ -118,7 +118,7 @@ def _locate(lines: list[str], sample: list[str], dialect: Dialect) -> Structure:
     shapes = [tuple(i for i, cell in enumerate(row) if dialect.holds_value(cell)) for row in rows]
     votes = Counter(shape for shape in shapes if shape)
     if not votes:
-        raise Unreadable("holds no table of numbers; give a measurement file, or --delimiter")
+        raise Unreadable("holds no table of numbers; give a measurement file, or `delimiter=`")
     usual = max(reversed(votes), key=lambda shape: votes[shape] * len(shape))
     body = rows[shapes.index(usual) :]
     width = max(Counter(map(len, body)).most_common(1)[0][0], usual[-1] + 1)
@@ -133,7 +133,7 @@ def _locate(lines: list[str], sample: list[str], dialect: Dialect) -> Structure:
     )
     if first is None:
         example = next(c for c in (by_column[i][0] for i in columns) if dialect.number(c) is None)
-        raise Unreadable(f"{example!r} is not a number; save plain numbers, or give --decimal")
+        raise Unreadable(f"{example!r} is not a number; save plain numbers, or give `decimal=`")
     if not first and _numbers_its_columns(lines[first : first + 3], structure):
         first += 1
     return Structure(dialect, first, width, structure.columns, clocks)
@@ -176,7 +176,7 @@ def _numbers_its_columns(lines: list[str], structure: Structure) -> bool:
 
 
 def _settle_lone_comma(lines: list[str], sample: list[str], structure: Structure) -> Structure:
-    """Lines like ``0,123`` are one column or two. It takes a heading and a ``0,05`` to tell."""
+    """Lines like ``0,123`` are one column or two. It readings a heading and a ``0,05`` to tell."""
     data = [line.strip() for line in sample if line.strip()[0] in "+-0123456789"]
     pattern = re.compile(r"[-+]?\d+(,\d+(e[-+]?\d+)?)?", re.IGNORECASE)
     if structure.dialect.delimiter != "," or not data or not all(map(pattern.fullmatch, data)):
@@ -188,7 +188,7 @@ def _settle_lone_comma(lines: list[str], sample: list[str], structure: Structure
         return _locate(lines, sample, Dialect("\t", ","))
     raise Unreadable(
         f"line {structure.first + 1}, {lines[structure.first].strip()!r}, is either one number "
-        "with a decimal comma or two whole numbers; give --decimal , or --delimiter ,"
+        "with a decimal comma or two whole numbers; give `decimal=,` or `delimiter=,`"
     )
 
 
@@ -202,5 +202,5 @@ def _refuse_thousands(rows: list[list[str]], structure: Structure) -> None:
         whole = [cell for cell in cells if re.fullmatch(r"[-+]?\d{3}", cell)]
         if marked and whole and all(map(could_be_thousands, marked)):
             raise Unreadable(
-                f"the mark in {marked[0]!r} may separate thousands or decimals; give --decimal"
+                f"the mark in {marked[0]!r} may separate thousands or decimals; give `decimal=`"
             )

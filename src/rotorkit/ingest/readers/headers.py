@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from rotorkit.ingest.readers.cells import SECONDS, is_unit, number, split_heading
+from rotorkit.ingest.cells import SECONDS, is_unit, number, split_heading
 from rotorkit.ingest.readers.dialect import Structure
 from rotorkit.ingest.readers.timing import rate_from_step
 

@@ -6,17 +6,18 @@ from typing import Any
 import lvm_read
 import numpy as np
 
-from rotorkit.ingest.readers.encoding import decode
-from rotorkit.ingest.readers.reading import A_SPECTRUM, Hints, Series, Take, Unreadable
+from rotorkit.ingest.encoding import decode
+from rotorkit.ingest.options import ImportOptions
+from rotorkit.ingest.readers.reading import A_SPECTRUM, Reading, Series, Unreadable
 from rotorkit.ingest.readers.timing import rate_from_step
 
 
-def read(path: Path, hints: Hints) -> list[Take]:
-    text = decode(path.read_bytes(), hints.encoding)
+def read(path: Path, options: ImportOptions) -> list[Reading]:
+    text = decode(path.read_bytes(), options.encoding)
     if not text.startswith("LabVIEW Measurement"):  # saved without headers: a plain table
         from rotorkit.ingest.readers import delimited
 
-        return delimited.read(path, hints)
+        return delimited.read(path, options)
     file = lvm_read.read_str(text.rstrip("\n") + "\n")
     segments = [file[i] for i in range(file["Segments"]) if len(file[i].get("data", ()))]
     last_rows = segments[-1]["data"][-2:] if segments else np.empty((0, 0))
@@ -29,7 +30,7 @@ def read(path: Path, hints: Hints) -> list[Take]:
         else:
             runs.append([segment])
     return [
-        Take(_series(run), "LVM", part=str(number) if len(runs) > 1 else "")
+        Reading(_series(run), "LVM", part=str(number) if len(runs) > 1 else "")
         for number, run in enumerate(runs, 1)
     ]
 

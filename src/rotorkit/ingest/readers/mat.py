@@ -1,19 +1,19 @@
 """MATLAB files of version 5 and 7.3, through pymatreader."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from pymatreader import read_mat
 
-from rotorkit.ingest.readers.arrays import matrix_series, variable_takes
-from rotorkit.ingest.readers.reading import Hints, Take, Unreadable
+from rotorkit.ingest.options import ImportOptions
+from rotorkit.ingest.readers.arrays import matrix_series, variable_readings
+from rotorkit.ingest.readers.reading import Reading, Unreadable
 
 _CWRU_VARIABLE = re.compile(r"X(\d+)_?(?:(DE|FE|BA)_time|(RPM))")
 
 
-def read(path: Path, hints: Hints) -> list[Take]:
+def read(path: Path, options: ImportOptions) -> list[Reading]:
     variables = read_mat(path)
     with path.open("rb") as file:
         if file.read(10) == b"MATLAB 7.3":  # pymatreader gives its fields in a random order
@@ -23,10 +23,12 @@ def read(path: Path, hints: Hints) -> list[Take]:
         if found := _CWRU_VARIABLE.fullmatch(name):
             runs.setdefault(int(found[1]), {})[found[2] or found[3]] = value
     runs = {number: run for number, run in runs.items() if set(run) != {"RPM"}}
-    takes = [_cwru_take(runs, path, hints)] if runs else variable_takes(variables, hints, "MAT")
-    if not takes:
+    readings = (
+        [_cwru_reading(runs, path)] if runs else variable_readings(variables, options.rows, "MAT")
+    )
+    if not readings:
         raise Unreadable("holds no numeric array; save tables and other objects as plain arrays")
-    return takes
+    return readings
 
 
 def _by_name(value: Any) -> Any:
@@ -35,7 +37,7 @@ def _by_name(value: Any) -> Any:
     return {name: _by_name(value[name]) for name in sorted(value)}
 
 
-def _cwru_take(runs: dict[int, dict[str, Any]], path: Path, hints: Hints) -> Take:
+def _cwru_reading(runs: dict[int, dict[str, Any]], path: Path) -> Reading:
     """CWRU's variables carry a run number, and some files hold another run, or two."""
     named = [number for number in runs if number in map(int, re.findall(r"\d+", path.stem))]
     listed = ", ".join(f"X{number:03}" for number in runs)
@@ -55,6 +57,6 @@ def _cwru_take(runs: dict[int, dict[str, Any]], path: Path, hints: Hints) -> Tak
         one
         for name in ("DE", "FE", "BA")
         if name in run
-        for one in matrix_series(run[name], name, replace(hints, rows=""), None)
+        for one in matrix_series(run[name], name, None, None)
     ]
-    return Take(series, "MAT", rpm=float(run.get("RPM", 0)) or None, notes=notes)
+    return Reading(series, "MAT", rpm=float(run.get("RPM", 0)) or None, notes=notes)

@@ -4,17 +4,18 @@ from pathlib import Path
 
 import numpy as np
 
-from rotorkit.ingest.readers.arrays import variable_takes
-from rotorkit.ingest.readers.reading import Hints, Take, Unreadable
+from rotorkit.ingest.options import ImportOptions
+from rotorkit.ingest.readers.arrays import variable_readings
+from rotorkit.ingest.readers.reading import Reading, Unreadable
 
 
-def read(path: Path, hints: Hints) -> list[Take]:
+def read(path: Path, options: ImportOptions) -> list[Reading]:
     try:
         with path.open("rb") as file:
             loaded = np.load(file, allow_pickle=False)
             if isinstance(loaded, np.ndarray):
-                return variable_takes({"array": loaded}, hints, "NPY")
-            return variable_takes(dict(loaded), hints, "NPZ")
+                return variable_readings({"array": loaded}, options.rows, "NPY")
+            return variable_readings(dict(loaded), options.rows, "NPZ")
     except ValueError as error:
         if "pickle" not in str(error):
             raise

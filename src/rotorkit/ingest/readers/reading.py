@@ -1,29 +1,33 @@
-"""What every reader is told, and what it hands back."""
+"""What every reader hands back."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
-from rotorkit.data.units import UNKNOWN
+from rotorkit.errors import RotorkitError, cannot_read
 
 A_SPECTRUM = "holds a spectrum, not a signal over time; export the time waveform"
 
 
 class Unreadable(Exception):
-    """Why a file cannot be read, and the remedy. The dispatcher adds the file's name."""
+    """Why a file cannot be read, and the remedy. ``naming`` adds the file's name."""
 
 
-@dataclass(frozen=True)
-class Hints:
-    """What the user has said about how a file is laid out. Empty fields are worked out."""
-
-    rate_hz: float | None = None
-    channels: tuple[str, ...] = ()
-    rows: str = ""
-    delimiter: str = ""
-    decimal: str = ""
-    encoding: str = ""
-    time_unit: str = ""
+@contextmanager
+def naming(path: Path | str) -> Iterator[None]:
+    """Turn a failure to read into one error that names the file."""
+    try:
+        yield
+    except Unreadable as error:
+        raise RotorkitError(f"{path}: {error}") from error
+    except OSError as error:
+        raise cannot_read(path, error) from error
+    except MemoryError as error:
+        raise RotorkitError(f"{path}: does not fit in memory; export it in parts") from error
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,10 +41,10 @@ class Series:
 
 
 @dataclass(frozen=True, eq=False)
-class Take:
-    """Series that were recorded together, as a reader found them.
+class Reading:
+    """Series that were recorded together. After ``assemble`` they are the channels alone.
 
-    ``part`` tells apart the takes of one file, ``how`` describes the format for the user, and
+    ``how`` describes the format for the user, ``part`` tells apart the readings of one file, and
     ``breaks`` are the samples at which the file shows that recording began again.
     """
 
@@ -49,20 +53,20 @@ class Take:
     part: str = ""
     rpm: float | None = None
     breaks: tuple[int, ...] = ()
-    notes: list[str] = field(default_factory=list)
-
-
-@dataclass(frozen=True, eq=False)
-class Reading:
-    """A take with its time axis worked out: float32 ``signal`` of shape (channels, time)."""
-
-    signal: np.ndarray
-    names: tuple[str, ...]
-    units: tuple[str, ...] = (UNKNOWN,)
+    notes: Sequence[str] = ()
     rate_hz: float | None = None
-    rate_source: str = ""
-    rpm: float | None = None
-    how: str = ""
-    part: str = ""
-    breaks: tuple[int, ...] = ()
-    notes: tuple[str, ...] = ()
+    rate_source: str = "header"
+
+    @cached_property
+    def signal(self) -> np.ndarray:
+        """The series as float32 of shape (channels, time)."""
+        with np.errstate(over="ignore"):
+            return np.array([one.values for one in self.series], np.float32)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(one.name for one in self.series)
+
+    @property
+    def units(self) -> tuple[str, ...]:
+        return tuple(one.unit for one in self.series)

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from nptdms import TdmsFile
 
-from rotorkit.ingest.readers.cells import number, split_heading
-from rotorkit.ingest.readers.reading import A_SPECTRUM, Hints, Series, Take, Unreadable
+from rotorkit.ingest.cells import number, split_heading
+from rotorkit.ingest.options import ImportOptions
+from rotorkit.ingest.readers.reading import A_SPECTRUM, Reading, Series, Unreadable
 from rotorkit.ingest.readers.timing import rate_from_step
 
 
-def read(path: Path, hints: Hints) -> list[Take]:
+def read(path: Path, options: ImportOptions) -> list[Reading]:
     with path.open("rb") as stream:  # given a name, npTDMS would trust an index file beside it
         file = TdmsFile.read(stream)
     if file.file_status.incomplete_final_segment and file.file_status.channel_statuses:
@@ -26,8 +27,8 @@ def read(path: Path, hints: Hints) -> list[Take]:
         raise Unreadable(A_SPECTRUM)
     rpm = number(str(file.properties.get("NI_CM_Speed", 0))) or None
     if len(groups) > 1 and len({tuple(s.name for s in group) for group in groups.values()}) == 1:
-        return [Take(group, "TDMS", name, rpm, notes=notes) for name, group in groups.items()]
-    return [Take([s for group in groups.values() for s in group], "TDMS", rpm=rpm, notes=notes)]
+        return [Reading(group, "TDMS", name, rpm, notes=notes) for name, group in groups.items()]
+    return [Reading([s for group in groups.values() for s in group], "TDMS", rpm=rpm, notes=notes)]
 
 
 def _is_spectrum(channel: Any) -> bool:

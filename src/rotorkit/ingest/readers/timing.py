@@ -53,7 +53,7 @@ def find_gaps(times: np.ndarray) -> np.ndarray:
     if len(gaps) > max(_MOST_GAPS, len(times) / 500):
         raise Unreadable(
             f"its time column jumps {len(gaps)} times, first at row {gaps[0] + 1}; export evenly "
-            "spaced samples, or give --rate and --time-unit none to disregard the column"
+            "spaced samples, or give `rate=` and `time_unit=none` to disregard the column"
         )
     return gaps
 

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pyuff
 
-from rotorkit.ingest.readers.reading import A_SPECTRUM, Hints, Series, Take, Unreadable
+from rotorkit.ingest.options import ImportOptions
+from rotorkit.ingest.readers.reading import A_SPECTRUM, Reading, Series, Unreadable
 from rotorkit.ingest.readers.timing import rate_from_step
 
 _FUNCTION_SET = 58
@@ -16,7 +17,7 @@ _TIME_AXIS = 17
 _DIRECTIONS = {1: "X", 2: "Y", 3: "Z"}
 
 
-def read(path: Path, hints: Hints) -> list[Take]:
+def read(path: Path, options: ImportOptions) -> list[Reading]:
     with path.open("rb") as stream:  # pyuff passes over an unfinished data set in silence
         stream.seek(max(0, path.stat().st_size - 1024))
         if not stream.read().rstrip(b" \r\n\0\x1a").endswith(b"   -1"):
@@ -35,7 +36,7 @@ def read(path: Path, hints: Hints) -> list[Take]:
     series = [_series(function, named=len(signals) > 1) for function in signals]
     if not signals[0]["abscissa_spacing"]:
         series.insert(0, Series(np.asarray(signals[0]["x"]), "time", "s"))
-    return [Take(series, "UFF 58b" if signals[0]["binary"] else "UFF 58", notes=notes)]
+    return [Reading(series, "UFF 58b" if signals[0]["binary"] else "UFF 58", notes=notes)]
 
 
 def _is_over_time(function: dict[str, Any]) -> bool:

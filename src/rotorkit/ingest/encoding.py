@@ -8,12 +8,12 @@ from rotorkit.ingest.readers.reading import Unreadable
 _USUAL = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
 
 
-def decode(data: bytes, encoding: str = "") -> str:
+def decode(data: bytes, encoding: str | None = None) -> str:
     """The text in ``data``, without a byte-order mark, and with ``\\n`` ending every line."""
     match = from_bytes(data, cp_isolation=[encoding] if encoding else _USUAL, threshold=2).best()
     if match is None or "\0" in (text := str(match)):
         raise Unreadable(
-            f"is not {encoding or 'Unicode or Western'} text, nor in a format known by its suffix; "
-            "export it as CSV or WAV, or give --encoding"
+            f"is not text in {encoding or 'Unicode or a Western code page'}, nor in a format known "
+            "by its suffix; save it as CSV in UTF-8, or give `encoding=`"
         )
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
