@@ -21,7 +21,7 @@ def _parameter(option: Field[Any]) -> inspect.Parameter:
         help=with_flags(option.metadata["help"]),
         rich_help_panel=option.metadata["topic"],
     )
-    keyword, annotation = inspect.Parameter.KEYWORD_ONLY, Annotated[kind, shown]  # type: ignore[valid-type]
+    keyword, annotation = inspect.Parameter.KEYWORD_ONLY, Annotated[kind, shown]
     return inspect.Parameter(option.name, keyword, default=option.default, annotation=annotation)
 
 

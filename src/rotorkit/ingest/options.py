@@ -90,7 +90,7 @@ class ImportOptions:
     def given(self) -> dict[str, Any]:
         """The options that differ from their defaults."""
         values = ((one, getattr(self, one.name)) for one in fields(self))
-        return {one.name: value for one, value in values if value not in (one.default, ())}
+        return {one.name: value for one, value in values if value != one.default}
 
 
 def listed(value: Names | float) -> tuple[str, ...]:

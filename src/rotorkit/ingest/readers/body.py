@@ -69,11 +69,15 @@ def plain_numbers(data: bytes, first_line: str, structure: Structure) -> np.ndar
     The first line is all NaN, because it may hold extra fields.
     """
     dialect, names = structure.dialect, [str(i) for i in structure.columns]
-    count = data.count(b"\n") + (not data.endswith(b"\n")) - structure.first
-    table = np.full((len(names), count), np.nan)
+
+    def nothing() -> np.ndarray:
+        count = data.count(b"\n") + (not data.endswith(b"\n")) - structure.first
+        return np.full((len(names), count), np.nan)
+
+    quoted = '"' in first_line
     marks = dialect.decimal == "," and data.find(b".", data.find(first_line.encode())) >= 0
-    if marks or structure.width > MOST_CHANNELS:  # polars reads 1.234 as 1,234, and is slow on wide
-        return table
+    if marks or (quoted and data.count(b'"') % 2) or structure.width > MOST_CHANNELS:
+        return nothing()  # polars misreads thousands marks and open quotes, and is slow if wide
     schema = dict.fromkeys(map(str, range(structure.width)), pl.String())
     numbers = pl.col(names)
     if f" {dialect.delimiter}" in first_line + dialect.delimiter:  # polars takes no padding
@@ -86,7 +90,7 @@ def plain_numbers(data: bytes, first_line: str, structure: Structure) -> np.ndar
             data,
             has_header=False,
             separator=dialect.delimiter,
-            quote_char='"' if '"' in first_line else None,
+            quote_char='"' if quoted else None,
             skip_lines=structure.first + 1,
             schema=schema,
             decimal_comma=dialect.decimal == ",",
@@ -94,12 +98,11 @@ def plain_numbers(data: bytes, first_line: str, structure: Structure) -> np.ndar
             truncate_ragged_lines=False,
         ).collect()  # every column, so that a row with too many fields is an error
     except (pl.exceptions.PolarsError, ValueError):
-        return table
-    if frame.height == count - 1:
-        columns = frame.select(numbers.cast(pl.Float64, strict=False))
-        for row, column in zip(table, columns, strict=True):
-            np.concatenate([chunk.to_numpy() for chunk in column.get_chunks()], out=row[1:])
-    return table
+        return nothing()
+    table = np.empty((len(names), frame.height + 1))
+    for row, column in zip(table, frame.select(numbers.cast(float, strict=False)), strict=True):
+        np.concatenate([[np.nan], *(chunk.to_numpy() for chunk in column.get_chunks())], out=row)
+    return nothing() if quoted and table.shape != nothing().shape else table  # a cell of two lines
 
 
 def _refuse_stray(stray: list[tuple[int, list[str]]], last_line: int, structure: Structure) -> None:

@@ -20,7 +20,8 @@ _EXCEL_ROW_LIMITS = (65_536, 1_048_576)
 
 def read(path: Path, options: ImportOptions) -> list[Reading]:
     data = path.read_bytes()
-    if not data.isascii() or b"\0" in data or b"\r" in data[:4096].replace(b"\r\n", b"")[:-1]:
+    top = data[:4096].replace(b"\r\n", b"")[:-1]
+    if not data.isascii() or b"\0" in top or b"\r" in top:  # else it is UTF-8 lines already
         data = decode(data, options.encoding).encode()
     data = data.rstrip(b"\x1a")
     head = [line.decode().rstrip("\r\n") for line in islice(io.BytesIO(data), _HEAD_LINES)]
