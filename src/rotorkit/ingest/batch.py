@@ -28,7 +28,7 @@ def import_each(files: Listing, options: ImportOptions) -> Iterator[Outcome]:
     """What comes of each file, with the channels in the order and units of the first good one."""
     first = None
     spread = thread_map if len(files) > 1 else map
-    for file in spread(lambda listed: import_file(*listed, options), files):
+    for file in spread(lambda one: import_file(one[0], one[1], options), files):
         first = first or (None if file.error else file)
         yield _conformed(file, first) if first else file
 

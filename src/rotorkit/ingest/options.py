@@ -61,7 +61,7 @@ class ImportOptions:
     rpm_range: tuple[float, float] | None = _speed("Find the speed between these two, in rpm.")
     tach: str | int | Path | None = _speed("Tachometer: a channel or its number, a file or `none`.")
     pulses_per_rev: float = _speed("Of the tachometer.", 1)
-    refine: bool = _speed("Correct the stated speed by the vibration.", True)
+    refine: bool = _speed("Correct the stated speed by the vibration, unless `refine=False`.", True)
     rows: str | None = _format("What each row of a table is: samples, channels or recordings.")
     delimiter: str | None = _format("A character, `tab` or `space`. Default: worked out.")
     decimal: str | None = _format("`.` or `,`. Default: worked out.")

@@ -27,7 +27,7 @@ def read_body(
     doubtful = np.isnan(table).any(axis=0)
     for row in dialect.rows(header):  # a heading such as 0,1,2 parses as numbers
         if None not in (cells := structure.values(row)) and len(row) >= structure.width:
-            doubtful |= (cells == table.T).all(axis=1)
+            doubtful |= np.equal(table.T, np.array(cells)).all(axis=1)
     odd = (first + np.flatnonzero(doubtful)).tolist()
     lines = head if odd[-1] < len(head) else data.decode().split("\n")
     kept, breaks, blanks, last = ~doubtful, [], 0, structure.columns[-1]

@@ -13,7 +13,7 @@ from rotorkit.ingest.readers.dialect import find_structure
 from rotorkit.ingest.readers.headers import read_header
 from rotorkit.ingest.readers.reading import Reading, Series
 
-_HEAD_LINES = 2000  # the header and the structure are found in these
+_HEAD_LINES = 1000  # the header and the structure are found in these
 _NOT_SAMPLES = ("label", "class", "target", "id", "index", "rpm")  # beside a recording in a row
 _EXCEL_ROW_LIMITS = (65_536, 1_048_576)
 
