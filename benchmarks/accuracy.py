@@ -22,8 +22,8 @@ import simulated
 from doc_tables import replace_table
 
 import rotorkit as rk
+from rotorkit.recipe.replay import replay
 from rotorkit.report.grid import Grid, as_markdown
-from rotorkit.steps.replay import replay
 
 ROOT = Path(__file__).parents[1]
 SETS = ("adi-cbm", "hit-sm")

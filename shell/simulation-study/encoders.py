@@ -15,7 +15,7 @@ from rotorkit.io.atomic import replacing
 from rotorkit.nets.cnn2d import stored_front
 from rotorkit.nets.encoder2d import Front
 from rotorkit.nets.network import seeded
-from rotorkit.steps.embed import BUILTIN_FILE
+from rotorkit.recipe.embed import BUILTIN_FILE
 
 PAPER, BUILTIN, UNTRAINED = "paper", "builtin", "untrained"
 OURS = (PAPER, BUILTIN, UNTRAINED)

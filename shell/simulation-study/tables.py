@@ -16,8 +16,8 @@ from encoders import BUILTIN, DEFAULT_MODEL, OURS, PAPER, UNTRAINED, Study, reme
 
 import rotorkit
 from rotorkit.data.table import members
+from rotorkit.recipe.embed import IMAGENET
 from rotorkit.report.grid import Grid, as_markdown
-from rotorkit.steps.embed import IMAGENET
 
 CLASSIFIERS = ("cart", "rf", "knn", "nb", "svm", "cubic-svm")
 NOT_MEASURED = "not measured"

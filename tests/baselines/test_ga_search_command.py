@@ -8,13 +8,13 @@ from signals import machine
 
 import rotorkit
 from rotorkit.errors import LeakError, RotorkitError
+from rotorkit.learn import inputs
 from rotorkit.nets.architecture import PRESETS, Architecture
 from rotorkit.search.fitness import Fitness
 from rotorkit.search.interface import Task
 from rotorkit.search.options import Plan
 from rotorkit.search.space import genes_of, network_space
 from rotorkit.search.split import search_split
-from rotorkit.steps import inputs
 
 SMALL = ["--population", 3, "--generations", 2, "--epochs", 2, "--target", 0]
 

@@ -61,7 +61,7 @@ def test_phase_is_that_of_a_cosine_at_the_middle():
 
 def test_unresolvable_orders_are_refused():
     windows = rk.segment(recordings([tone(25, 1, 50_000)], 50_000, rpm=1500), samples=2000)
-    with pytest.raises(rk.RotorkitError, match=r"1 revolutions.*--samples 6000"):
+    with pytest.raises(rk.RotorkitError, match=r"1 revolutions.*`samples=6000`"):
         rk.features(windows, set="classic")
 
 

@@ -175,7 +175,7 @@ def test_labelled_target_rows_count_as_seen(model):
 
 def test_a_split_by_row_is_leaky():
     train, test = rk.split(rk.segment(machine(1500)), by="row", fraction=0.3)
-    with pytest.raises(LeakError, match="split --by row"):
+    with pytest.raises(LeakError, match="`split` with `by=row`"):
         rk.evaluate(rk.pretrain(train), test)
 
 
@@ -258,7 +258,7 @@ def test_a_run_up_is_diagnosed_by_angle_or_not_at_all():
     rig = {"seconds": 2, "rate_hz": 4000, "takes": 2}
     steady = rk.simulate("healthy", "crack:4", rpm=1500, **rig)
     run_up = rk.simulate("crack:4", run_up=(1200, 1700), **rig)
-    with pytest.raises(rk.RotorkitError, match="segment --revs"):
+    with pytest.raises(rk.RotorkitError, match="`segment` with `revs="):
         rk.features(run_up)
     assert {v["closest"] for v in verdicts(rk.pretrain(steady), run_up)} == {None}
     by_angle = rk.pretrain(rk.segment(steady, revs=8, samples_per_rev=64))

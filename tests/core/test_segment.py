@@ -39,7 +39,7 @@ def test_resampled_windows_join_up_and_keep_their_original_span(rate_hz):
 
 def test_mixed_rates_need_resample():
     rows = recordings([sine(30, 2000), sine(30, 4000)], rate_hz=[2000.0, 4000.0])
-    with pytest.raises(rk.RotorkitError, match="--resample 2000"):
+    with pytest.raises(rk.RotorkitError, match="`resample=2000`"):
         rk.segment(rows)
 
 

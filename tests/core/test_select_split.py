@@ -115,7 +115,7 @@ def test_split_by_time_shares_no_sample(rig, as_windows):
 
 
 def test_one_recording_per_class_points_to_a_split_in_time():
-    with pytest.raises(rk.RotorkitError, match="--by time"):
+    with pytest.raises(rk.RotorkitError, match="`by=time`"):
         rk.split(machine(takes=1))
 
 

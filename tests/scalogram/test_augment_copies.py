@@ -73,12 +73,12 @@ def test_copies_never_straddle_a_split():
 
 @pytest.mark.parametrize("snr", ["", "loud", "40:31", "1:2:0", "1:2:3:4", "nan", "0:inf", "3,"])
 def test_bad_ratios_are_refused(snr):
-    with pytest.raises(UsageError, match="--snr"):
+    with pytest.raises(UsageError, match="`snr=`"):
         rotorkit.augment(machine(takes=1), snr=snr)
 
 
 def test_virtual_sensors_need_a_true_pair():
-    with pytest.raises(RotorkitError, match="--pair X,Y"):
+    with pytest.raises(RotorkitError, match="`pair=X,Y`"):
         rotorkit.augment(machine(takes=1), virtual_sensors=2)
     with pytest.raises(RotorkitError, match="two of its vibration channels"):
         rotorkit.augment(machine(takes=1), virtual_sensors=2, pair=["ch1", "ch1"])

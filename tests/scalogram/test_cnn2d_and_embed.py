@@ -12,7 +12,7 @@ from rotorkit.errors import LeakError, RotorkitError
 from rotorkit.learn.interface import Labelled, Unlabelled
 from rotorkit.nets import cnn2d, imagenet
 from rotorkit.nets.encoder2d import FILTERS, Block, levels
-from rotorkit.steps.embed import BUILTIN_FILE
+from rotorkit.recipe.embed import BUILTIN_FILE
 
 
 @pytest.fixture(scope="module")

@@ -1,14 +1,32 @@
 """``rotorkit embed``"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from rotorkit.cli.options import STDIO, Input, Output, check_output, read, read_rows, write
+from rotorkit.cli.options import (
+    STDIO,
+    Input,
+    Output,
+    check_output,
+    read,
+    read_rows,
+    write,
+)
+from rotorkit.cli.step_options import options_of
 from rotorkit.errors import UsageError
+from rotorkit.steps.embed import embed
 
 
+@options_of(
+    embed,
+    overlap="Share of a window that the next repeats. Default: the encoder's.",
+    weights=Annotated[
+        Path | None,
+        typer.Option(help="An ImageNet network's weights, .safetensors or .pth. Default: its hub."),
+    ],
+)
 def command(
     model: Annotated[
         str,
@@ -19,15 +37,9 @@ def command(
         ),
     ],
     file: Input = STDIO,
-    overlap: Annotated[
-        float | None,
-        typer.Option(help="Share of a window that the next repeats. Default: the encoder's."),
-    ] = None,
-    weights: Annotated[
-        Path | None,
-        typer.Option(help="An ImageNet network's weights, .safetensors or .pth. Default: its hub."),
-    ] = None,
+    *,
     output: Output = None,
+    **options: Any,
 ) -> None:
     """Turn rows into the activations of a frozen network's last pooling layer.
 
@@ -35,10 +47,8 @@ def command(
 
     Example: `rotorkit embed builtin rig.h5 | rotorkit pretrain --model cubic-svm -o model.h5`
     """
-    from rotorkit.steps.embed import embed
-
-    check_output(output, [file, Path(model), weights])
+    check_output(output, [file, Path(model), options["weights"]])
     if model == "-" and file == STDIO:
         raise UsageError("the model and the rows cannot both be standard input; name a file")
     network = read(STDIO, "model") if model == "-" else model
-    write(embed(network, read_rows(file), overlap=overlap, weights=weights), output)
+    write(embed(network, read_rows(file), **options), output)

@@ -12,14 +12,18 @@ from rotorkit.cli import options
 from rotorkit.cli.import_options import with_import_options
 from rotorkit.cli.options import STDIO, Json, ModelFile
 from rotorkit.cli.raw_input import raw_stream, spooled
+from rotorkit.data.history import to_json
+from rotorkit.data.verdicts import UNKNOWN_LABEL, Verdict, verdicts_in
 from rotorkit.errors import RotorkitError, UsageError
+from rotorkit.io.store import has_signature
+from rotorkit.report.grid import printable
+from rotorkit.steps.predict import predict
 
 DIFFERS, UNDECIDED = 10, 11
 
 
 def _sources(files: list[Path], importing: dict[str, Any], output: Path | None) -> Iterator[Any]:
     """Rows from each of rotorkit's own files, and from each run of raw ones, in the order given."""
-    from rotorkit.io.store import has_signature
 
     def is_raw(file: Path) -> bool:
         """A pipe cannot be read twice, so it counts as raw when import options are given."""
@@ -45,18 +49,14 @@ def _sources(files: list[Path], importing: dict[str, Any], output: Path | None) 
             yield from (replace(batch, path=name) for batch in stream.batches())
 
 
-def _line(verdict: dict[str, Any]) -> str:
-    from rotorkit.report.grid import printable
-
-    if verdict["closest"] is None:
-        return printable(f"{verdict['source']}: no verdict: {verdict['reason']}")
-    said = f"{verdict['closest']} ({verdict['probability']:.0%})"
-    if verdict["prediction"] != verdict["closest"]:
-        said = f"unknown, closest to {verdict['closest']}"
-    speed = f" at {verdict['rpm']:.0f} rpm" if verdict["rpm"] else ""
-    return "\n    ".join(
-        map(printable, [f"{verdict['source']}: {said}{speed}", *verdict["evidence"]])
-    )
+def _line(verdict: Verdict) -> str:
+    if verdict.closest is None:
+        return printable(f"{verdict.source}: no verdict: {verdict.reason}")
+    said = f"{verdict.closest} ({verdict.probability:.0%})"
+    if verdict.prediction != verdict.closest:
+        said = f"unknown, closest to {verdict.closest}"
+    speed = f" at {verdict.rpm:.0f} rpm" if verdict.rpm else ""
+    return "\n    ".join(map(printable, [f"{verdict.source}: {said}{speed}", *verdict.evidence]))
 
 
 @with_import_options
@@ -80,10 +80,6 @@ def command(
 
     Example: `rotorkit predict model.h5 take.csv --rpm 1750 --expect healthy`
     """
-    from rotorkit.data.history import to_json
-    from rotorkit.steps.inputs import UNKNOWN_LABEL
-    from rotorkit.steps.predict import predict
-
     if output:
         options.check_output(output, [model, *(files or [])])
     trained = options.read(model, "model")
@@ -92,9 +88,9 @@ def command(
     predictions = predict(trained, _sources(files or [], importing, output))
     if output:
         options.write(predictions, output)
-    verdicts = predictions.content["verdicts"]
+    verdicts = verdicts_in(predictions)
     if output != STDIO:
-        print("\n".join(map(to_json if as_json else _line, verdicts)))
-    said = {verdict["prediction"] for verdict in verdicts}
+        print("\n".join(to_json(vars(v)) if as_json else _line(v) for v in verdicts))
+    said = {verdict.prediction for verdict in verdicts}
     if expect is not None and said != {expect}:
         raise typer.Exit(DIFFERS if said - {expect, UNKNOWN_LABEL} else UNDECIDED)

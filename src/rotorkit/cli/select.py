@@ -1,11 +1,22 @@
 """``rotorkit select``"""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from rotorkit.cli.options import STDIO, Inputs, Output, Seed, check_output, pairs, read_rows, write
+from rotorkit.cli.options import (
+    STDIO,
+    Inputs,
+    Output,
+    Seed,
+    check_output,
+    pairs,
+    read_rows,
+    write,
+)
+from rotorkit.cli.step_options import options_of
 from rotorkit.errors import UsageError
+from rotorkit.steps.select import select
 
 
 def _counts(text: str | None) -> int | dict[str, int] | None:
@@ -19,6 +30,12 @@ def _counts(text: str | None) -> int | dict[str, int] | None:
         raise UsageError(f"--per-class takes N or LABEL=N,LABEL=N, not {text!r}") from None
 
 
+@options_of(
+    select,
+    drop_labels="Empty the labels.",
+    usable="Leave out rows with a fatal quality flag.",
+    seed=Seed,
+)
 def command(
     files: Inputs = None,
     where: Annotated[
@@ -28,7 +45,6 @@ def command(
     values: Annotated[
         list[str] | None, typer.Option("--set", help="Fill a column: `label=healthy`. Repeatable.")
     ] = None,
-    drop_labels: Annotated[bool, typer.Option("--drop-labels", help="Empty the labels.")] = False,
     per_class: Annotated[
         str | None, typer.Option(help="Draw N rows of each class, or `healthy=85,rub=10`.")
     ] = None,
@@ -36,11 +52,9 @@ def command(
     rename: Annotated[
         list[str] | None, typer.Option(help="Rename a channel: `OLD=NEW`. Repeatable.")
     ] = None,
-    usable: Annotated[
-        bool, typer.Option("--usable", help="Leave out rows with a fatal quality flag.")
-    ] = False,
-    seed: Seed = 0,
+    *,
     output: Output = None,
+    **options: Any,
 ) -> None:
     """Join files, keep some rows or channels, and change metadata.
 
@@ -48,18 +62,14 @@ def command(
 
     Example: `rotorkit select a.h5 b.h5 --where 'rpm=1750' --drop-labels -o pool.h5`
     """
-    from rotorkit.steps.select import select
-
     check_output(output, files or [])
     rows = select(
         *map(read_rows, files or [STDIO]),
         where=where or (),
         set=pairs(values, "--set"),
-        drop_labels=drop_labels,
         per_class=_counts(per_class),
         channels=[name.strip() for name in channels.split(",")] if channels else None,
         rename=pairs(rename, "--rename"),
-        usable=usable,
-        seed=seed,
+        **options,
     )
     write(rows, output)

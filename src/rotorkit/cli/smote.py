@@ -1,21 +1,27 @@
 """``rotorkit smote``"""
 
-from typing import Annotated
+from typing import Any
 
-import typer
+from rotorkit.cli.options import (
+    STDIO,
+    Input,
+    Output,
+    Seed,
+    check_output,
+    read_rows,
+    write,
+)
+from rotorkit.cli.step_options import options_of
+from rotorkit.steps.smote import smote
 
-from rotorkit.cli.options import STDIO, Input, Output, Seed, check_output, read_rows, write
 
-
-def command(
-    file: Input = STDIO,
-    method: Annotated[str, typer.Option(help="smote, borderline or adasyn.")] = "smote",
-    neighbours: Annotated[
-        int, typer.Option(min=1, help="Nearest rows of its class that a row may be mixed with.")
-    ] = 5,
-    seed: Seed = 0,
-    output: Output = None,
-) -> None:
+@options_of(
+    smote,
+    method="smote, borderline or adasyn.",
+    neighbours="Nearest rows of its class that a row may be mixed with.",
+    seed=Seed,
+)
+def command(file: Input = STDIO, *, output: Output = None, **options: Any) -> None:
     """Even out the classes with interpolated rows.
 
     Takes features, embeddings, scalograms or windows; on windows each class keeps its mean 1X and
@@ -23,7 +29,5 @@ def command(
 
     Example: `rotorkit features train.h5 | rotorkit smote -o balanced.h5`
     """
-    from rotorkit.steps.smote import smote
-
     check_output(output, [file])
-    write(smote(read_rows(file), method=method, neighbours=neighbours, seed=seed), output)
+    write(smote(read_rows(file), **options), output)

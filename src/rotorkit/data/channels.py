@@ -73,14 +73,14 @@ def match(
             raise RotorkitError(
                 f"{where}: has no {wanted.role} channel named {wanted.name!r}, only "
                 f"{', '.join(repr(c.name) for c in have)}; if one of these is the same sensor, "
-                f"name it with --names, or `select --rename OLD={wanted.name}`"
+                f"name it with `names=`, or `select` with `rename=OLD={wanted.name}`"
             )
         found = have[position]
         if found.quantity != wanted.quantity:
             raise RotorkitError(
                 f"{where}: channel {found.name!r} has unit {found.unit}, which cannot be converted "
-                f"to {wanted.unit}; import both sets with --unit or --sensitivity, so that they "
-                "hold the same quantity"
+                f"to {wanted.unit}; import both sets with `unit=` or `sensitivity=`, so that "
+                "they hold the same quantity"
             )
         order.append(position)
         factors.append(found.si_factor / wanted.si_factor)

@@ -119,7 +119,12 @@ def families(meta: Table, *columns: str) -> np.ndarray:
             return np.unique(family, return_inverse=True)[1]
 
 
-def takes(meta: Table) -> np.ndarray:
+def canonical_order(meta: Table) -> np.ndarray:
+    """Row positions sorted by lineage, so that the order of files cannot change a result."""
+    return np.lexsort((meta["start"], np.unique(meta["recording"], return_inverse=True)[1]))
+
+
+def recording_numbers(meta: Table) -> np.ndarray:
     """Number from 0 the recordings that these rows were cut from: each gets one verdict."""
     if "take" not in meta:
         return np.arange(len(meta))

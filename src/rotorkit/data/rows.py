@@ -28,7 +28,7 @@ class LazyRows:
         compute: Callable[[np.ndarray], np.ndarray],
         work_bytes: int = 0,
     ) -> None:
-        self.shape, self.dtype, self._compute = tuple(map(int, shape)), np.dtype(dtype), compute
+        self.shape, self.dtype, self.compute = tuple(map(int, shape)), np.dtype(dtype), compute
         self.work_bytes = max(work_bytes, row_bytes(self))
         self.block_rows = max(1, BLOCK_BYTES // self.work_bytes)
 
@@ -56,7 +56,7 @@ class LazyRows:
         """The rows at ``positions``, in order, computed on all cores."""
         size = self.block_rows
         parts = [positions[start : start + size] for start in range(0, len(positions), size)]
-        return (thread_map if len(parts) > 1 else map)(self._compute, parts)
+        return (thread_map if len(parts) > 1 else map)(self.compute, parts)
 
 
 Rows = np.ndarray | LazyRows

@@ -1,8 +1,9 @@
 """One result as plain text."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from rotorkit.data.results import Result
 from rotorkit.report.grid import Grid, as_text
 
 _SCORES = {
@@ -27,13 +28,13 @@ def _percent(value: float | None) -> str:
     return "n/a" if value is None else f"{100 * value:.1f}"
 
 
-def _cell(scores: dict[str, Any], key: str) -> str:
+def _cell(scores: Mapping[str, Any], key: str) -> str:
     interval = scores["interval"].get(key)
     spread = f"({_percent(interval[0])} to {_percent(interval[1])}) " if interval else ""
     return spread + _percent(scores.get(key)).rjust(5)
 
 
-def scores_text(result: dict[str, Any]) -> str:
+def scores_text(result: Result) -> str:
     """The scores, source-only beside adapted, and then the confusion matrix."""
     before = result["source_only"]
     columns = {"source-only": before, "adapted": result} if before else {"score": result}

@@ -10,8 +10,8 @@ from rotorkit.errors import RotorkitError
 from rotorkit.feedback import note
 from rotorkit.learn.folds import holdout
 from rotorkit.learn.operating_points import operating_points
+from rotorkit.learn.splits import by_time
 from rotorkit.learn.thinning import thin
-from rotorkit.steps.split import split
 
 HELD_SHARE = 0.25
 
@@ -37,7 +37,7 @@ def search_split(rows: Samples, rng: np.random.Generator) -> tuple[Samples, Samp
             training = _apart(rows, validation)
             if set(training.meta["label"]) == classes:
                 return training, validation, how
-    _, validation = split(real, fraction=HELD_SHARE, by="time")
+    _, validation = by_time(real, HELD_SHARE)
     training = _apart(rows, validation)
     if lacking := classes - (set(training.meta["label"]) & set(validation.meta["label"])):
         raise RotorkitError(

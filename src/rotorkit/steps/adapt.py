@@ -2,18 +2,18 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from rotorkit.data import lineage
 from rotorkit.data.history import logged
-from rotorkit.data.model import Fitted, Model
-from rotorkit.data.samples import AnyRows, Samples
+from rotorkit.data.model import Model
+from rotorkit.data.samples import AnyRows
 from rotorkit.data.table import Table
-from rotorkit.errors import RotorkitError, UsageError, choose
-from rotorkit.learn import catalogue
-from rotorkit.learn.interface import Adaptation, Unlabelled
-from rotorkit.steps import inputs, screening, true_speeds
-from rotorkit.steps.replay import replay
+from rotorkit.errors import UsageError, choose
+from rotorkit.learn import catalogue, inputs
+from rotorkit.learn.adapting import changes, choose_method
+from rotorkit.learn.interface import Adaptation
+from rotorkit.learn.operating_points import speeds
+from rotorkit.recipe import true_speeds
+from rotorkit.recipe.bring import to_model
 
 BALANCING = ("auto", "smote", "none")
 
@@ -25,10 +25,10 @@ def adapt(
     method: str | None = None,
     source: AnyRows | None = None,
     labelled: AnyRows | None = None,
-    balance: str = "auto",
+    balance: str = Adaptation.balance,
     oracle_target_labels: bool = False,
     epochs: int | None = None,
-    device: str = "auto",
+    device: str = Adaptation.device,
     seed: int = 0,
 ) -> Model:
     """Adapt ``model`` to the ``target`` rows, whose labels are never read.
@@ -39,22 +39,20 @@ def adapt(
     labels may be used. ``balance`` (``auto``, ``smote``, ``none``) evens out classes for networks.
     ``oracle_target_labels`` lets that balancing read the true labels, and marks every score.
     """
-    name = _choose_method(model, method, has_source=source is not None)
+    name = choose_method(model, method, has_source=source is not None)
     choose(dict.fromkeys(BALANCING), balance, "balancing")
     if oracle_target_labels and model.fitted.learner not in catalogue.NETWORKS:
-        raise UsageError("--oracle-target-labels only steers the class balancing of networks")
+        raise UsageError("`oracle_target_labels=True` only steers the class balancing of networks")
     true = true_speeds.learnt(target, true_speeds.of_model(model))
-
-    def bring(rows: AnyRows) -> Samples:
-        rows = screening.fit_for_training(true_speeds.corrected(rows, true), model.channels)
-        return inputs.in_canonical_order(replay(rows, model.recipe, model.channels))
-
-    pool = bring(target if oracle_target_labels else _without_labels(target))
+    model = replace(model, facts=model.facts | {true_speeds.FACT: true})
+    if not oracle_target_labels:
+        target = replace(target, meta=target.meta.assign(label=""))
+    pool = to_model(target, model, training=True)
     given = {
         "source": source if catalogue.METHODS[name].needs_source else None,
         "labelled": labelled,
     }
-    known = {role: bring(rows) for role, rows in given.items() if rows is not None}
+    known = {role: to_model(rows, model, training=True) for role, rows in given.items() if rows}
     data = {role: inputs.labelled(rows, model.classes) for role, rows in known.items()}
     options = Adaptation(
         classes=model.classes,
@@ -70,7 +68,7 @@ def adapt(
     fitted = catalogue.method(name).adapt(model.fitted, unlabelled, options)
     seen = [lineage.seen(rows.meta, labelled=True) for rows in known.values()]
     settings = {"method": name, "balance": balance, "epochs": epochs, "seed": seed}
-    facts = _compare(model, fitted, unlabelled) | {
+    facts = changes(model, fitted, unlabelled) | {
         "balance": balance,
         "seed": seed,
         "labelled_recordings": len(set(known["labelled"].meta["recording"])) if labelled else 0,
@@ -82,45 +80,11 @@ def adapt(
         method=name,
         source_only=model.source_only or model.fitted,
         seen=Table.concat([model.seen, *seen, lineage.seen(pool.meta, labelled=False)]),
-        rpms=tuple(sorted({*model.rpms, *inputs.speeds(pool.meta)})),
+        rpms=tuple(sorted({*model.rpms, *speeds(pool.meta)})),
         marks=tuple(sorted({*model.marks, *(["oracle"] if oracle_target_labels else [])})),
-        facts=model.facts | {"adaptation": facts, true_speeds.FACT: true},
+        facts=model.facts | {"adaptation": facts},
         history=logged(
             "adapt", model, pool, *known.values(), **settings, oracle=oracle_target_labels
         ),
         path="",
     )
-
-
-def _choose_method(model: Model, method: str | None, *, has_source: bool) -> str:
-    name = method or choose(catalogue.MODELS, model.name, "model").method
-    kind = choose(catalogue.METHODS, name, "method")
-    if model.fitted.learner not in kind.learners:
-        fitting = [n for n, k in catalogue.METHODS.items() if model.fitted.learner in k.learners]
-        remedy = f"choose from {', '.join(fitting)}" if fitting else "start from the source model"
-        raise RotorkitError(f"{model.where}: {name} cannot adapt this {model.name} model; {remedy}")
-    if kind.needs_source and not has_source:
-        raise UsageError(f"{name} needs the labelled source rows; add --source FILE")
-    return name
-
-
-def _without_labels(rows: AnyRows) -> AnyRows:
-    return replace(rows, meta=rows.meta.assign(label=""))
-
-
-def _compare(model: Model, adapted: Fitted, pool: Unlabelled) -> dict[str, object]:
-    """What can be said without labels: how the pool's verdicts changed."""
-    before, after = (
-        catalogue.score(fitted, pool).probability.argmax(axis=1)
-        for fitted in (model.fitted, adapted)
-    )
-
-    def counts(said: np.ndarray) -> dict[str, int]:
-        totals = np.bincount(said, minlength=len(model.classes)).tolist()
-        return dict(zip(model.classes, totals, strict=True))
-
-    return {
-        "agreement": float(np.mean(before == after)),
-        "classes_before": counts(before),
-        "classes_after": counts(after),
-    }

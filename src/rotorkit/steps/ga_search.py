@@ -6,15 +6,17 @@ from dataclasses import asdict
 import numpy as np
 
 from rotorkit.data import lineage
+from rotorkit.data.checks import need_labels
 from rotorkit.data.history import logged, plain
 from rotorkit.data.model import Document
 from rotorkit.data.samples import AnyRows
 from rotorkit.feedback import note
+from rotorkit.learn import inputs
+from rotorkit.recipe.bring import to_new_model
 from rotorkit.search.fitness import Fitness
 from rotorkit.search.networks import search_networks
 from rotorkit.search.options import Plan
 from rotorkit.search.split import search_split, thinned
-from rotorkit.steps import inputs
 
 
 def ga_search(
@@ -50,8 +52,8 @@ def ga_search(
     """
     breeding = population, generations, newcomers, from_scratch
     plan = Plan(*breeding, target, patience, minutes, max_cost, max_parameters, epochs, seed)
-    inputs.need_labels(rows)
-    windows = inputs.in_canonical_order(inputs.prepare(rows, "waveform"))
+    need_labels(rows)
+    windows = to_new_model(rows, "waveform")
     training, validation, how = search_split(windows, np.random.default_rng(seed))
     sides = thinned(training, "training"), thinned(validation, "validation")
     fitness = Fitness(inputs.labelled(sides[0]), inputs.labelled(sides[1]), seed, device)

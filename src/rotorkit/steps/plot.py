@@ -12,9 +12,9 @@ from rotorkit.errors import RotorkitError, UsageError, choose
 from rotorkit.io.atomic import replacing
 from rotorkit.report.comparison import find_metrics, once_each
 from rotorkit.report.figures import Figure, canvas, learning, scores, signals, trends
+from rotorkit.report.figures.embeddings import embeddings, features
 from rotorkit.report.figures.options import PlotOptions
 from rotorkit.report.figures.time_frequency import scalograms, waterfalls
-from rotorkit.steps.plot_embeddings import embeddings, features
 from rotorkit.steps.select import select
 
 

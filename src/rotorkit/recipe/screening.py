@@ -5,32 +5,25 @@ from dataclasses import replace
 import numpy as np
 
 from rotorkit.data.channels import TACHOMETER, Channels, match
-from rotorkit.data.model import Model
+from rotorkit.data.checks import need_finite, refuse
 from rotorkit.data.quality import flagged, keep_flags, unusable
 from rotorkit.data.recordings import Recordings
 from rotorkit.data.samples import AnyRows
 from rotorkit.feedback import note
-from rotorkit.steps import true_speeds
-from rotorkit.steps.checks import need_finite, refuse
 
 _ODD_SCALE = 100
 
 
-def _with_flags_of(rows: AnyRows, channels: Channels) -> AnyRows:
+def with_flags_of(rows: AnyRows, channels: Channels) -> AnyRows:
     """``rows`` with only the quality flags that concern ``channels`` or the speed."""
     used = [rows.channels[i] for i in match(rows.channels, channels, rows.where)[0]]
     tachometers = [channel for channel in rows.channels if channel.role == TACHOMETER]
     return replace(rows, meta=keep_flags(rows.meta, used + tachometers))
 
 
-def as_seen_by(model: Model, rows: AnyRows) -> AnyRows:
-    """``rows`` with the flags that concern ``model``, at the true speeds that it remembers."""
-    return true_speeds.corrected(_with_flags_of(rows, model.channels), true_speeds.of_model(model))
-
-
 def fit_for_training(rows: AnyRows, channels: Channels) -> AnyRows:
     """Refuse NaN, leave out dead sensors and stopped machines, and say if any row is clipped."""
-    rows = _with_flags_of(rows, channels)
+    rows = with_flags_of(rows, channels)
     need_finite(rows)
     if isinstance(rows, Recordings):
         _note_odd_scales(rows.with_channels(channels))

@@ -47,6 +47,7 @@ def corrected(rows: AnyRows, speeds: TrueSpeeds) -> AnyRows:
     """``rows``, with the true speed in each recording that has only a stated one."""
     for stated, true in speeds:
         wrong = _stated(rows, measured=False) & (rows.meta["rpm_nominal"] == stated)
+        wrong &= rows.meta["rpm"] != true
         if wrong.any():
             note(
                 f"{rows.meta['source'][wrong][0]} does not show its speed; using the {true:.0f} "

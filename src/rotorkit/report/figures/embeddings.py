@@ -1,22 +1,21 @@
-"""The rows behind the PCA figures: a features file, or what a model makes of two domains."""
+"""Figures by PCA: a features file, or what a model makes of two domains."""
 
 from typing import cast
 
 import numpy as np
 
 from rotorkit.data.model import Fitted, Model
-from rotorkit.data.samples import AnyRows, Samples
+from rotorkit.data.samples import Samples
 from rotorkit.errors import UsageError
 from rotorkit.feedback import note
-from rotorkit.learn import catalogue
+from rotorkit.learn import catalogue, inputs
 from rotorkit.learn.feature_space import standardised
 from rotorkit.learn.interface import Encoder, Unlabelled
+from rotorkit.recipe.bring import to_model
 from rotorkit.report.figures import Figure
 from rotorkit.report.figures.learning import Cloud, clouds, model_title
 from rotorkit.report.figures.options import PlotOptions
 from rotorkit.report.figures.traces import heading
-from rotorkit.steps import inputs, screening
-from rotorkit.steps.replay import replay
 
 MOST_POINTS = 1000
 
@@ -51,8 +50,8 @@ def embeddings(model: Model, options: PlotOptions) -> Figure:
     only colour the points.
     """
     if options.source is None or options.target is None:
-        raise UsageError("embeddings need the rows of both domains; add --source and --target")
-    domains = [_brought(model, rows) for rows in (options.source, options.target)]
+        raise UsageError("embeddings need the rows of both domains; add `source=` and `target=`")
+    domains = [_some(to_model(rows, model)) for rows in (options.source, options.target)]
     ours, theirs = (inputs.unlabelled(rows) for rows in domains)
     before, after = model.source_only or model.fitted, model.fitted
     if _can_embed(before):
@@ -71,8 +70,3 @@ def embeddings(model: Model, options: PlotOptions) -> Figure:
     simulated = any(rows.meta["simulated"].any() for rows in domains)
     title = model_title("Embeddings by PCA", model, ["simulated"] * simulated)
     return clouds(title, {stage: [*map(Cloud, xs, labels)] for stage, xs in stages.items()})
-
-
-def _brought(model: Model, rows: AnyRows) -> Samples:
-    usable = screening.usable(screening.as_seen_by(model, rows))
-    return _some(replay(usable, model.recipe, model.channels))

@@ -8,7 +8,7 @@ from rotorkit.data.samples import AnyRows
 from rotorkit.data.table import Table
 from rotorkit.errors import RotorkitError
 
-SWEEPING = "changes speed too much for its orders; keep its tachometer, and use `segment --revs 8`"
+SWEEPING = "changes speed too much for its orders; keep its tachometer, and `segment` with `revs=8`"
 _SWEEP = 0.04
 
 
@@ -39,7 +39,7 @@ def need_speed(rows: AnyRows) -> None:
     refuse(
         rows,
         ~(rows.meta["rpm"] > 0),
-        "has no shaft speed; import it with --rpm or --tach, or use `select --set rpm=...`",
+        "has no shaft speed; import it with `rpm=` or `tach=`, or `select` it with `set=rpm=...`",
     )
 
 
@@ -47,8 +47,21 @@ def need_finite(rows: AnyRows) -> None:
     refuse(
         rows,
         flagged(rows.meta, "nan"),
-        "holds NaN (`info` shows where); mend it, or leave it out with `select --usable`",
+        "holds NaN (`info` shows where); mend it, or leave it out by `select` with `usable=True`",
     )
+
+
+def need_labels(rows: AnyRows) -> None:
+    refuse(
+        rows,
+        rows.meta["label"] == "",
+        "has no label; import it with one, or `select` with `set=label=...` or `where='label!='`",
+    )
+
+
+def need_signals(rows: AnyRows) -> None:
+    if rows.kind not in ("recordings", "windows"):
+        raise RotorkitError(f"{rows.where}: holds {rows.kind}; give the recordings or windows here")
 
 
 def model_channels(rows: AnyRows) -> Channels:

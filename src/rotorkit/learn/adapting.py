@@ -1,0 +1,39 @@
+"""Which method adapts a model, and what can be said of the outcome without labels."""
+
+import numpy as np
+
+from rotorkit.data.model import Fitted, Model
+from rotorkit.errors import RotorkitError, UsageError, choose
+from rotorkit.learn import catalogue
+from rotorkit.learn.interface import Unlabelled
+
+
+def choose_method(model: Model, method: str | None, *, has_source: bool) -> str:
+    """``method``, or else the model's own, if it can adapt this model."""
+    name = method or choose(catalogue.MODELS, model.name, "model").method
+    kind = choose(catalogue.METHODS, name, "method")
+    if model.fitted.learner not in kind.learners:
+        fitting = [n for n, k in catalogue.METHODS.items() if model.fitted.learner in k.learners]
+        remedy = f"choose from {', '.join(fitting)}" if fitting else "start from the source model"
+        raise RotorkitError(f"{model.where}: {name} cannot adapt this {model.name} model; {remedy}")
+    if kind.needs_source and not has_source:
+        raise UsageError(f"{name} needs the labelled source rows; give them with `source=`")
+    return name
+
+
+def changes(model: Model, adapted: Fitted, pool: Unlabelled) -> dict[str, object]:
+    """How the classes given to the rows of ``pool`` changed."""
+    before, after = (
+        catalogue.score(fitted, pool).probability.argmax(axis=1)
+        for fitted in (model.fitted, adapted)
+    )
+
+    def counts(said: np.ndarray) -> dict[str, int]:
+        totals = np.bincount(said, minlength=len(model.classes)).tolist()
+        return dict(zip(model.classes, totals, strict=True))
+
+    return {
+        "agreement": float(np.mean(before == after)),
+        "classes_before": counts(before),
+        "classes_after": counts(after),
+    }

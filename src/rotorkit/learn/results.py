@@ -1,0 +1,112 @@
+"""From predictions to the content of a result: scores, name, task and marks."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rotorkit.data import lineage
+from rotorkit.data.model import Model
+from rotorkit.data.table import Table
+from rotorkit.feedback import note
+from rotorkit.learn import metrics
+from rotorkit.learn.interface import Scores
+from rotorkit.learn.operating_points import speeds
+
+NOT_CHECKED = "not checked"
+
+_MARKS = {
+    lineage.LEAKY: "leaky",
+    lineage.TRANSDUCTIVE: "transductive",
+    lineage.SAME_RECORDINGS: "same recordings",
+    lineage.SAME_GROUPS: "same groups",
+    NOT_CHECKED: "external",
+}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Predictions ``said`` for the rows ``meta``. ``scores`` has a column per class."""
+
+    meta: Table
+    classes: Sequence[str]
+    said: np.ndarray
+    scores: Scores | None
+    independence: str
+    source_only: Scores | None = None
+
+
+def scored(outcome: Outcome, seed: int) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """The scores of a result, and each row's truth and prediction."""
+    meta = outcome.meta
+    foreign = sorted(set(meta["label"]) - set(outcome.classes))
+    if foreign:
+        note(f"the model does not know {', '.join(foreign)}; those rows count as errors")
+    labels = [*outcome.classes, *foreign]
+    position = {label: i for i, label in enumerate(labels)}
+    truth = np.array([position[label] for label in meta["label"]])
+    family = lineage.families(meta, "group")
+
+    def widened(probability: np.ndarray) -> np.ndarray:
+        return np.pad(probability, ((0, 0), (0, len(labels) - probability.shape[1])))
+
+    def summary(said: np.ndarray, scores: Scores | None) -> dict[str, Any]:
+        found = metrics.summary(
+            truth, said, widened(scores.probability) if scores else None, labels
+        )
+        rng = np.random.default_rng(seed)
+        found["interval"] = metrics.intervals(truth, truth == said, family, rng)
+        if scores and scores.novelty is not None:
+            found["unknown_share"] = np.mean(scores.novelty > 1)
+            for k in np.unique(truth):
+                found["per_class"][labels[k]]["unknown"] = np.mean(scores.novelty[truth == k] > 1)
+        if scores and scores.uncalibrated is not None:
+            confidence = scores.uncalibrated[np.arange(len(said)), said]
+            found["uncalibrated_error"] = metrics.calibration_error(truth == said, confidence)
+        return found
+
+    before = outcome.source_only
+    content = summary(outcome.said, outcome.scores) | {
+        "source_only": before and summary(before.probability.argmax(axis=1), before),
+        "labels": labels,
+        "unknown_to_model": foreign,
+        "rows": len(meta),
+        "recordings": len(set(meta["recording"])),
+        "independence": outcome.independence,
+    }
+    arrays = {"truth": truth, "predicted": outcome.said}
+    if outcome.scores:
+        arrays["probability"] = widened(outcome.scores.probability)
+    return content, arrays
+
+
+def provenance(model: Model | str | os.PathLike[str], outcome: Outcome) -> dict[str, Any]:
+    """The result's name, task and marks."""
+    marks = {_MARKS.get(outcome.independence)} | {
+        "simulated" if outcome.meta["simulated"].any() else None
+    }
+    target = _speed_range(speeds(outcome.meta))
+    if not isinstance(model, Model):
+        return {"name": Path(model).stem, "task": target, "marks": sorted(filter(None, marks))}
+    adaptation = model.facts.get("adaptation", {})
+    budget = adaptation.get("labelled_recordings", 0)
+    marks |= {*model.marks, "target labels" if budget else None}
+    source = _speed_range(adaptation.get("source_rpms", model.rpms))
+    return {
+        "name": model.title,
+        "task": f"{source}>{target}",
+        "model": model.name,
+        "method": model.method,
+        "seed": model.facts.get("training", {}).get("seed"),
+        "labelled_target_recordings": budget,
+        "marks": sorted(filter(None, marks)),
+    }
+
+
+def _speed_range(rpms: Sequence[float]) -> str:
+    if len(rpms) > 3:
+        return f"{rpms[0]:g}..{rpms[-1]:g}"
+    return ",".join(f"{rpm:g}" for rpm in rpms)

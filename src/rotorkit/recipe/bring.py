@@ -1,0 +1,70 @@
+"""The one way from rows of any stage to a model's input: true speeds, screening, then the steps."""
+
+from rotorkit.data.checks import model_channels, need_finite
+from rotorkit.data.lineage import canonical_order
+from rotorkit.data.model import Model
+from rotorkit.data.recordings import Recordings
+from rotorkit.data.samples import AnyRows, Samples
+from rotorkit.errors import RotorkitError, UsageError
+from rotorkit.feedback import note
+from rotorkit.recipe import screening, true_speeds
+from rotorkit.recipe.defaults import WAVEFORM_SAMPLES, default_input
+from rotorkit.recipe.replay import describe, replay, typed
+from rotorkit.recipe.scalogram import Scalogram
+
+
+def as_seen_by(rows: AnyRows, model: Model) -> AnyRows:
+    """``rows`` with the flags that concern ``model``, at the true speeds that it remembers."""
+    rows = screening.with_flags_of(rows, model.channels)
+    return true_speeds.corrected(rows, true_speeds.of_model(model))
+
+
+def to_model(rows: AnyRows, model: Model, *, training: bool = False) -> Samples:
+    """The usable rows, after the steps of the model's recipe that they have not had.
+
+    Rows for ``training`` may be clipped, and come in an order that does not depend on the files'.
+    """
+    rows = as_seen_by(rows, model)
+    sound = screening.fit_for_training(rows, model.channels) if training else screening.usable(rows)
+    if len(sound) < len(rows) and not training:
+        note(f"left out {len(rows) - len(sound)} of {len(rows)} rows as unusable; `info` shows why")
+    done = replay(sound, model.recipe, model.channels)
+    return done.take(canonical_order(done.meta)) if training else done
+
+
+def to_new_model(rows: AnyRows, model_input: str, samples: int = WAVEFORM_SAMPLES) -> Samples:
+    """Training rows for a model that has no recipe yet: the result's recipe becomes its own.
+
+    ``model_input`` is ``waveform``, of so many ``samples``, ``scalogram`` or a set of features.
+    """
+    channels = model_channels(rows)
+    rows = true_speeds.corrected(rows, true_speeds.learnt(rows)).with_channels(channels)
+    done = default_input(screening.fit_for_training(rows, channels), model_input, samples)
+    return done.take(canonical_order(done.meta))
+
+
+def to_encoder(rows: AnyRows, model: Model, overlap: float | None) -> Samples:
+    """Every row, as the input of a frozen network. One of scalograms takes any channels."""
+    if rows.kind == "features":
+        raise RotorkitError(f"{rows.where}: holds features already; give the recordings")
+    need_finite(rows)
+    last = typed(model.recipe[-1])
+    cutter = last if isinstance(last, Scalogram) and last.revs else None
+    if overlap is not None and not (cutter and isinstance(rows, Recordings)):
+        raise UsageError("`overlap=` applies when recordings are cut here; give it to `segment`")
+    channels = model_channels(rows) if isinstance(last, Scalogram) else model.channels
+    if not cutter:
+        return replay(rows, model.recipe, channels)
+    rows = rows.with_channels(channels)
+    step = cutter.cutting(
+        rows, cutter.revs, (cutter.overlap if overlap is None else overlap) or 0.0
+    )
+    if not isinstance(rows, Samples) or rows.kind == "windows":
+        return step.apply(rows)
+    made = typed(rows.recipe[-1])
+    if not isinstance(made, Scalogram) or made.cutting(rows) != step:
+        raise RotorkitError(
+            f"{rows.where}: was made by {describe(rows.recipe)}, and the encoder needs "
+            f"{describe(model.recipe)}; give the recordings instead"
+        )
+    return rows
