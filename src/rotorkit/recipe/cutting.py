@@ -78,8 +78,10 @@ def windows_at(
     meta = parent.assign(
         take=row, samples=length, start=parent["start"] + first, stop=parent["start"] + last
     )
-    origin = {"channels": recordings.channels, "history": recordings.history}
-    return Samples(kind="windows", x=x, meta=meta, recipe=(), path=recordings.path, **origin)
+    channels, history, path = recordings.channels, recordings.history, recordings.path
+    return Samples(
+        kind="windows", x=x, meta=meta, channels=channels, recipe=(), history=history, path=path
+    )
 
 
 def cut(
