@@ -153,12 +153,13 @@ class RecordingStream(Stored):
         )
 
 
-def collected(stream: Callable[P, RecordingStream]) -> Callable[P, Recordings]:
+def collected(stream: Callable[P, RecordingStream], name: str) -> Callable[P, Recordings]:
     """The twin of a streaming function that returns its recordings in memory."""
 
     @functools.wraps(stream)
     def collect(*args: P.args, **kwargs: P.kwargs) -> Recordings:
         return stream(*args, **kwargs).collect()
 
+    collect.__name__ = collect.__qualname__ = name
     collect.__annotations__ = stream.__annotations__ | {"return": Recordings}
     return collect

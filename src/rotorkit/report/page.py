@@ -73,7 +73,7 @@ def _verdicts(predictions: Sequence[Document], machine: str | None) -> dict[str,
         [trends.verdict_trend(predictions, PlotOptions(machine=machine))] if len(found) > 1 else []
     )
     return {
-        "counts": Counter(verdict["prediction"] for verdict in found).most_common(),
+        "counts": Counter(verdict.prediction for verdict in found).most_common(),
         "grid": verdicts_grid(found, machine, joint="\n"),
         "images": [*map(_image, figures)],
     }

@@ -1,14 +1,14 @@
 """The cells of the table of verdicts."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from rotorkit.data.model import Document
+from rotorkit.data.verdicts import Verdict, verdicts_in
 from rotorkit.report import zones
 from rotorkit.report.grid import Grid, printable
 from rotorkit.report.score_tables import mark_notes
-
-Verdict = dict[str, Any]
 
 _SHEET = (
     *("source", "time", "prediction", "closest", "probability", "novelty", "rpm", "label"),
@@ -16,18 +16,24 @@ _SHEET = (
 )
 
 
-def verdicts(predictions: Sequence[Document], machine: str | None) -> list[Verdict]:
-    """Every verdict, with its ``zone`` and its file's ``marks``. An unusable signal has no zone."""
+@dataclass(frozen=True, kw_only=True)
+class RatedVerdict(Verdict):
+    """A verdict with its ISO ``zone``, if its signal is usable, and the ``marks`` of its file."""
+
+    zone: str
+    marks: list[str]
+
+
+def verdicts(predictions: Sequence[Document], machine: str | None) -> list[RatedVerdict]:
     return [
-        verdict | {"zone": _zone(verdict, machine), "marks": document.content.get("marks", [])}
+        RatedVerdict(
+            **vars(v),
+            zone=zones.zone(v.velocity_rms_mm_s if v.closest else None, v.rpm, machine),
+            marks=document.content["marks"],
+        )
         for document in predictions
-        for verdict in document.content["verdicts"]
+        for v in verdicts_in(document)
     ]
-
-
-def _zone(verdict: Verdict, machine: str | None) -> str:
-    velocity = verdict.get("velocity_rms_mm_s") if verdict["closest"] else None
-    return zones.zone(velocity, verdict["rpm"], machine)
 
 
 def _formatted(value: Any, spec: str = "") -> str:
@@ -35,35 +41,35 @@ def _formatted(value: Any, spec: str = "") -> str:
 
 
 def _reasons(verdict: Verdict) -> list[str]:
-    closest = verdict["closest"]
-    nearest = f"closest: {closest}" if closest and closest != verdict["prediction"] else None
-    return list(filter(None, [verdict.get("reason"), nearest, *verdict.get("evidence", [])]))
+    closest = verdict.closest
+    nearest = f"closest: {closest}" if closest and closest != verdict.prediction else None
+    return list(filter(None, [verdict.reason, nearest, *verdict.evidence]))
 
 
-def verdicts_grid(found: Sequence[Verdict], machine: str | None, joint: str = "; ") -> Grid:
+def verdicts_grid(found: Sequence[RatedVerdict], machine: str | None, joint: str = "; ") -> Grid:
     """A row for each verdict, with ``joint`` between its pieces of evidence."""
     columns = {
-        "recording": ("l", lambda v: v["source"]),
-        "time": ("l", lambda v: _formatted(v.get("time"))),
-        "rpm": ("r", lambda v: _formatted(v["rpm"], ".0f")),
-        "label": ("l", lambda v: _formatted(v.get("label"))),
-        "verdict": ("l", lambda v: v["prediction"]),
-        "probability": ("r", lambda v: _formatted(v["probability"], ".2f")),
-        "mm/s RMS": ("r", lambda v: _formatted(v.get("velocity_rms_mm_s"), ".2f")),
-        "zone": ("l", lambda v: v["zone"]),
+        "recording": ("l", lambda v: v.source),
+        "time": ("l", lambda v: _formatted(v.time)),
+        "rpm": ("r", lambda v: _formatted(v.rpm, ".0f")),
+        "label": ("l", lambda v: _formatted(v.label)),
+        "verdict": ("l", lambda v: v.prediction),
+        "probability": ("r", lambda v: _formatted(v.probability, ".2f")),
+        "mm/s RMS": ("r", lambda v: _formatted(v.velocity_rms_mm_s, ".2f")),
+        "zone": ("l", lambda v: v.zone),
         "evidence": ("l", lambda v: joint.join(map(printable, _reasons(v)))),
     }
     rows = [[cell(verdict) for _, cell in columns.values()] for verdict in found]
     align = "".join(side for side, _ in columns.values())
     notes = _velocity_notes(found, machine) + mark_notes(
-        sorted({mark for verdict in found for mark in verdict["marks"]})
+        sorted({mark for verdict in found for mark in verdict.marks})
     )
     caption = "One verdict for each recording."
     return Grid(list(columns), rows, align, caption, notes).without_empty_columns()
 
 
-def _velocity_notes(found: Sequence[Verdict], machine: str | None) -> list[str]:
-    if all(verdict.get("velocity_rms_mm_s") is None for verdict in found):
+def _velocity_notes(found: Sequence[RatedVerdict], machine: str | None) -> list[str]:
+    if all(verdict.velocity_rms_mm_s is None for verdict in found):
         return [
             "There is no velocity or zone: they need a usable signal in a known unit of motion."
         ]
@@ -80,8 +86,8 @@ def _velocity_notes(found: Sequence[Verdict], machine: str | None) -> list[str]:
     ]
 
 
-def verdicts_sheet(found: Sequence[Verdict]) -> Grid:
+def verdicts_sheet(found: Sequence[RatedVerdict]) -> Grid:
     def cell(value: Any) -> Any:
         return "; ".join(value) if isinstance(value, list) else value
 
-    return Grid(_SHEET, [[cell(verdict.get(key)) for key in _SHEET] for verdict in found])
+    return Grid(_SHEET, [[cell(getattr(verdict, key)) for key in _SHEET] for verdict in found])

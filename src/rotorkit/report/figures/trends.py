@@ -98,15 +98,15 @@ def _shade_zones(axes: Axes, machine: str, top: float) -> None:
 def verdict_trend(predictions: Sequence[Document], options: PlotOptions) -> Figure:
     """Each verdict, its probability and its velocity, in the order of time."""
     found = verdicts(predictions, options.machine)
-    x, name = _timeline([verdict.get("time") for verdict in found], "recording")
-    said = np.array([verdict["prediction"] for verdict in found], object)
+    x, name = _timeline([verdict.time for verdict in found], "recording")
+    said = np.array([verdict.prediction for verdict in found], object)
     names = list(dict.fromkeys(said))
     probability, velocity = (
-        np.array([verdict.get(key) for verdict in found], float)
+        np.array([getattr(verdict, key) for verdict in found], float)
         for key in ("probability", "velocity_rms_mm_s")
     )
     heights = [max(1, 0.16 * len(names)), 1, 1.6][: 2 + int(np.isfinite(velocity).any())]
-    title = canvas.marked("Verdicts", sorted({mark for v in found for mark in v["marks"]}))
+    title = canvas.marked("Verdicts", sorted({mark for v in found for mark in v.marks}))
     size = (8, 1.4 * float(np.mean(heights)))
     figure, axes = canvas.panels(title, len(heights), 1, size, sharex=True, height_ratios=heights)
     top, middle, *bottom = axes.flat
