@@ -4,15 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from rotorkit.cli.options import (
-    STDIO,
-    Input,
-    Output,
-    Seed,
-    check_output,
-    read,
-    write,
-)
+from rotorkit.cli.options import STDIO, Input, Output, Seed, check_output, read, write
 from rotorkit.cli.step_options import options_of
 from rotorkit.steps.augment import augment
 

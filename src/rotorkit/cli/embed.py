@@ -5,15 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from rotorkit.cli.options import (
-    STDIO,
-    Input,
-    Output,
-    check_output,
-    read,
-    read_rows,
-    write,
-)
+from rotorkit.cli.options import STDIO, Input, Output, check_output, read, read_rows, write
 from rotorkit.cli.step_options import options_of
 from rotorkit.errors import UsageError
 from rotorkit.steps.embed import embed

@@ -5,16 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from rotorkit.cli.options import (
-    STDIO,
-    Json,
-    Seed,
-    check_output,
-    pairs,
-    read,
-    read_rows,
-    write,
-)
+from rotorkit.cli.options import STDIO, Json, Seed, check_output, pairs, read, read_rows, write
 from rotorkit.cli.step_options import options_of
 from rotorkit.data.history import to_json
 from rotorkit.data.results import result_in

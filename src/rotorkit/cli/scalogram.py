@@ -4,14 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from rotorkit.cli.options import (
-    STDIO,
-    Input,
-    Output,
-    check_output,
-    read,
-    write,
-)
+from rotorkit.cli.options import STDIO, Input, Output, check_output, read, write
 from rotorkit.cli.step_options import options_of
 from rotorkit.recipe.scalogram import REVOLUTIONS
 from rotorkit.steps.scalogram import scalogram

@@ -2,14 +2,7 @@
 
 from typing import Any
 
-from rotorkit.cli.options import (
-    STDIO,
-    Input,
-    Output,
-    check_output,
-    read,
-    write,
-)
+from rotorkit.cli.options import STDIO, Input, Output, check_output, read, write
 from rotorkit.cli.step_options import options_of
 from rotorkit.steps.segment import segment
 

@@ -4,16 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from rotorkit.cli.options import (
-    STDIO,
-    Inputs,
-    Output,
-    Seed,
-    check_output,
-    pairs,
-    read_rows,
-    write,
-)
+from rotorkit.cli.options import STDIO, Inputs, Output, Seed, check_output, pairs, read_rows, write
 from rotorkit.cli.step_options import options_of
 from rotorkit.errors import UsageError
 from rotorkit.steps.select import select

@@ -2,15 +2,7 @@
 
 from typing import Any
 
-from rotorkit.cli.options import (
-    STDIO,
-    Input,
-    Output,
-    Seed,
-    check_output,
-    read_rows,
-    write,
-)
+from rotorkit.cli.options import STDIO, Input, Output, Seed, check_output, read_rows, write
 from rotorkit.cli.step_options import options_of
 from rotorkit.steps.smote import smote
 

@@ -5,14 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from rotorkit.cli.options import (
-    STDIO,
-    Input,
-    Seed,
-    check_output,
-    read_rows,
-    spare_measurements,
-)
+from rotorkit.cli.options import STDIO, Input, Seed, check_output, read_rows, spare_measurements
 from rotorkit.cli.step_options import options_of
 from rotorkit.errors import RotorkitError
 from rotorkit.io import writer
