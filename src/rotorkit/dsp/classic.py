@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rotorkit.dsp.batches import in_batches
 from rotorkit.dsp.integration import QUANTITIES, motions
 from rotorkit.dsp.orders import hann, order_phasors
 
@@ -54,6 +55,7 @@ def statistics(signal: np.ndarray, *, tapered: bool = False) -> np.ndarray:
     return np.stack([mean, variance**0.5, variance, *moments, entropy, rms, *shape, high, low], -1)
 
 
+@in_batches
 def classic_features(
     windows: np.ndarray, rate_hz: float, rpm: np.ndarray, quantity: str
 ) -> np.ndarray:

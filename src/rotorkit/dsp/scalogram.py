@@ -61,15 +61,17 @@ def scalogram(
     held = max(missing, int(np.sum(frequencies * samples >= mother.fewest_cycles * (1 - 1e-9))))
     out[:, :missing] = out[:, held:] = np.nan
     centre_bins = np.round(2 * samples * np.asarray(frequencies[missing:held], float), 6)
-    # The offset goes first: single precision would lose a small vibration on top of a large one.
-    centred = (signals - signals.mean(axis=-1, keepdims=True)).astype(np.float32, copy=False)
-    series = dct(centred, norm="forward", overwrite_x=True)
-    series[:, 0] = 0
-    if width and mother.analytic and samples >= _FEWEST_SAMPLES_PER_COLUMN * width:
-        bank = _filter_bank(mother, tuple(centre_bins), samples, width)
-        _narrow(series, bank, out[:, missing:held])
-    else:
-        _exact(series, mother, centre_bins, out[:, missing:held])
+    narrow = width and mother.analytic and samples >= _FEWEST_SAMPLES_PER_COLUMN * width
+    for part in _chunks(len(signals), 8 * samples if narrow else 1):
+        # The offset goes first: single precision would lose a small vibration on a large one.
+        centred = signals[part] - signals[part].mean(axis=-1, keepdims=True)
+        series = dct(centred.astype(np.float32, copy=False), norm="forward", overwrite_x=True)
+        series[:, 0] = 0
+        if width and narrow:
+            bank = _filter_bank(mother, tuple(centre_bins), samples, width)
+            _narrow(series, bank, out[part, missing:held])
+        else:
+            _exact(series, mother, centre_bins, out[part, missing:held])
     return out.reshape(*x.shape[:-1], *out.shape[1:])
 
 

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rotorkit.dsp.batches import in_batches
 from rotorkit.dsp.integration import QUANTITIES
 from rotorkit.dsp.orders import hann
 from rotorkit.dsp.spectra import zero_padded
@@ -106,6 +107,7 @@ def _power(spectrum: np.ndarray, length: int) -> np.ndarray:
     return power
 
 
+@in_batches
 def signature(
     windows: np.ndarray,
     rate_hz: float,

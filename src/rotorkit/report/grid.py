@@ -1,11 +1,11 @@
 """A table as plain text, Markdown, CSV or LaTeX. Whatever a cell holds, it stays text."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tabulate import tabulate
+from rich.cells import cell_len
 
 from rotorkit.io.csv_cells import csv_line
 
@@ -48,19 +48,21 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
-def _padded(grid: Grid, escape: Callable[[str], str], style: str) -> str:
-    """The heading is padded as one more row, so that it makes no column wider."""
-    cells = [list(map(escape, row)) for row in (grid.header, *grid.rows)]
-    sides = [{"l": "left", "r": "right"}[side] for side in grid.align]
-    return tabulate(
-        cells, (), style, colalign=sides, disable_numparse=True, preserve_whitespace=True
-    )
+def _padded(lines: Sequence[Sequence[str]], align: str) -> list[list[str]]:
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+
+    def pad(cell: str, width: int, side: str) -> str:
+        space = " " * (width - cell_len(cell))
+        return cell + space if side == "l" else space + cell
+
+    return [list(map(pad, line, widths, align)) for line in lines]
 
 
 def as_text(grid: Grid) -> str:
-    notes = "\n".join(map(printable, grid.notes))
-    parts = [printable(grid.caption), _padded(grid, printable, "plain"), notes]
-    return "\n\n".join(filter(None, parts)) + "\n"
+    cells = [list(map(printable, row)) for row in (grid.header, *grid.rows)]
+    lines = ["  ".join(row).rstrip() for row in _padded(cells, grid.align)]
+    parts = [[printable(grid.caption)], lines, list(map(printable, grid.notes))]
+    return "\n\n".join("\n".join(part) for part in parts if part) + "\n"
 
 
 def _markdown(text: str) -> str:
@@ -81,12 +83,15 @@ def _latex(text: str) -> str:
 
 def as_latex(grid: Grid) -> str:
     """A ``table`` environment that needs no package."""
-    begin, rule, header, *rows = _padded(grid, _latex, "latex_raw").splitlines()
+    cells = [list(map(_latex, row)) for row in (grid.header, *grid.rows)]
+    header, *rows = (" & ".join(row) + r" \\" for row in _padded(cells, grid.align))
     lines = [
         r"\begin{table}",
         r"\centering\small",
         rf"\caption{{{_latex(grid.caption)}}}",
-        *(begin, rule, header, rule, *rows),
+        rf"\begin{{tabular}}{{{grid.align}}}",
+        *(r"\hline", header, r"\hline", *rows, r"\hline"),
+        r"\end{tabular}",
         *(rf"\par{{\footnotesize {_latex(note)}\par}}" for note in grid.notes),
         r"\end{table}",
     ]
