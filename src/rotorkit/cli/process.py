@@ -1,5 +1,6 @@
 """What the program sets for its whole process, and a library must leave alone."""
 
+import gc
 import io
 import os
 import signal
@@ -14,7 +15,7 @@ from rotorkit.io.interrupts import STOPS
 
 @contextmanager
 def prepared() -> Iterator[None]:
-    """Set up signals, standard output and threads, and leave quietly."""
+    """Set up signals, standard output and threads, and leave quickly and quietly."""
     for number in STOPS:  # clean up as on Ctrl-C, unless told to ignore it, as by nohup
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _stop)
@@ -32,6 +33,7 @@ def prepared() -> Iterator[None]:
             sys.stdout.flush()
         except OSError:  # reported already, and Python would try again as it exits
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        gc.freeze()  # a last collection over every module would add a tenth to most commands
 
 
 def _stop(*_: object) -> None:

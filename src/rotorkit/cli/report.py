@@ -2,31 +2,36 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from rotorkit.cli.options import STDIO, Output, check_output, read
+from rotorkit.cli.step_options import options_of
 from rotorkit.report.formats import KINDS
 from rotorkit.steps.report import make_report
 
 Metrics = Annotated[
-    list[str] | None,
+    list[str],
     typer.Option(
         "--metric",
         help="`balanced_accuracy` (default), `accuracy`, `precision`, `recall`, `macro_f1`, "
         "`roc_auc`, `calibration_error`, `unknown_share` or `severity_error`. Repeatable.",
     ),
 ]
-Machine = Annotated[
-    str | None,
-    typer.Option(
-        help="ISO 20816-3 class, for zones: `group1-rigid`, `group1-flexible` (above 300 kW), "
-        "`group2-rigid` or `group2-flexible` (15 to 300 kW)."
-    ),
-]
+MACHINE = (
+    "ISO 20816-3 class, for zones: `group1-rigid`, `group1-flexible` (above 300 kW), "
+    "`group2-rigid` or `group2-flexible` (15 to 300 kW)."
+)
 
 
+@options_of(
+    make_report,
+    format="text, md, csv, latex or html. Default: by the suffix of -o, else text.",
+    metrics=Metrics,
+    machine=MACHINE,
+    title="The HTML page's heading.",
+)
 def command(
     files: Annotated[
         list[Path] | None,
@@ -36,14 +41,9 @@ def command(
             help="From `evaluate -o` or `predict -o`. Default: standard input.",
         ),
     ] = None,
-    format: Annotated[
-        str | None,
-        typer.Option(help="text, md, csv, latex or html. Default: by the suffix of -o, else text."),
-    ] = None,
-    metric: Metrics = None,
-    machine: Machine = None,
-    title: Annotated[str, typer.Option(help="The HTML page's heading.")] = "rotorkit report",
+    *,
     output: Output = None,
+    **options: Any,
 ) -> None:
     """Turn results into a methods by tasks table, or predictions into a table of verdicts.
 
@@ -55,14 +55,7 @@ def command(
     paths, destination = files or [STDIO], None if output == STDIO else output
     if destination:
         check_output(destination, paths)
-    text = make_report(
-        [read(path, *KINDS) for path in paths],
-        format=format,
-        metrics=metric or (),
-        machine=machine,
-        title=title,
-        output=destination,
-    )
+    text = make_report([read(path, *KINDS) for path in paths], output=destination, **options)
     if not destination:
         sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
         sys.stdout.buffer.flush()

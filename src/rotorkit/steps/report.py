@@ -7,7 +7,7 @@ from rotorkit.data.history import Stored
 from rotorkit.data.model import Document
 from rotorkit.errors import choose
 from rotorkit.io.atomic import replacing
-from rotorkit.report.comparison import DEFAULT_METRIC, find_metrics
+from rotorkit.report.comparison import find_metrics
 from rotorkit.report.formats import KINDS, report_format, reportable, tables
 from rotorkit.report.zones import BOUNDARIES_MM_S
 
@@ -16,7 +16,7 @@ def make_report(
     results: Document | Iterable[Document],
     *,
     format: str | None = None,
-    metrics: str | Sequence[str] = DEFAULT_METRIC,
+    metrics: str | Sequence[str] = (),
     machine: str | None = None,
     title: str = "rotorkit report",
     output: str | os.PathLike[str] | None = None,
@@ -25,6 +25,7 @@ def make_report(
 
     ``format`` is ``text``, ``md``, ``csv``, ``latex`` or ``html``; by default the suffix of
     ``output`` decides. Results that share a name, tags, a task and marks are runs of one cell.
+    The default of ``metrics`` is balanced accuracy.
     ``machine``, such as ``group2-rigid``, gives each verdict its ISO 20816-3 zone. ``title`` heads
     the HTML page. Returns the report, and writes it to ``output`` if that is given.
     """

@@ -1,11 +1,13 @@
 """The look that all figures share, and their way into bytes."""
 
 import io
+import os
 import re
 import textwrap
 import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
@@ -15,6 +17,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator
 
+from rotorkit.errors import UsageError, choose
 from rotorkit.feedback import note
 from rotorkit.report.grid import printable
 
@@ -158,6 +161,17 @@ def legend(axes: Axes, handles: Mapping[str, Any]) -> None:
     figure.set_figwidth(figure.get_figwidth() + columns * (0.6 + 0.07 * longest))
     lines = sum(-(-len(name) // 44) for name in handles) / columns
     figure.set_figheight(max(figure.get_figheight(), 1.2 + 0.2 * lines))
+
+
+def image_format(output: object, name: str | None) -> str:
+    """The format asked for, by name or by the suffix of ``output``; PNG if by neither."""
+    suffix = Path(output).suffix.lower()[1:] if isinstance(output, str | os.PathLike) else ""
+    if suffix and (suffix not in FORMATS or suffix != (name or suffix)):
+        endings = f".{name}" if name in FORMATS else ".png, .svg or .pdf"
+        raise UsageError(f"{output}: is no name for this picture; end it in {endings}")
+    name = name or suffix or "png"
+    choose(dict.fromkeys(FORMATS), name, "format")
+    return name
 
 
 def encoded(figure: Figure, format: str) -> bytes:
