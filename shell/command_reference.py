@@ -23,7 +23,7 @@ Generated from `--help` by `make docs`.
 def option_row(option) -> str:
     is_option = option.param_type_name == "option"
     name = ", ".join(option.opts) if is_option else option.metavar or option.name.upper()
-    shown = is_option and option.default not in (None, False, "")
+    shown = is_option and option.default not in (None, False, "", ())
     default = f" Default: {option.default}." if shown else ""
     text = f"{option.help or ''}{default}".replace("|", "\\|")
     return f"| `{name}` | {text} |"
