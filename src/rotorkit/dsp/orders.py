@@ -23,19 +23,19 @@ def fourier_sums(signal: np.ndarray, cycles_per_sample: np.ndarray) -> np.ndarra
     size = isqrt(length) + 1
     folded = np.zeros((rows, channels, size * size), np.float32)
     folded[..., :length] = signal
-    step = -2 * np.pi * cycles_per_sample[:, None, :]
-    within = _phasors(step * np.arange(size)[:, None])
-    across = _phasors(step * (size * np.arange(size) - (length - 1) / 2)[:, None])
+    step = -cycles_per_sample[:, None, :]
+    within = phasor(step * np.arange(size)[:, None])
+    across = phasor(step * (size * np.arange(size) - (length - 1) / 2)[:, None])
     partial = (folded.reshape(rows, -1, size) @ within.view(np.float32)).view(np.complex64)
     return (partial.reshape(rows, channels, size, -1) * across[:, None]).sum(axis=2)
 
 
-def _phasors(radians: np.ndarray) -> np.ndarray:
-    turns = radians / (2 * np.pi)
-    reduced = (2 * np.pi * (turns - np.rint(turns))).astype(np.float32)
-    out = np.empty(radians.shape, np.complex64)
-    out.real, out.imag = np.cos(reduced), np.sin(reduced)
-    return out
+def phasor(turns: np.ndarray) -> np.ndarray:
+    """exp(2πi turns) in single precision, which stays accurate after any number of turns."""
+    angle = ((turns - np.rint(turns)) * (2 * np.pi)).astype(np.float32)
+    result = np.empty(angle.shape, np.complex64)
+    result.real, result.imag = np.cos(angle), np.sin(angle)
+    return result
 
 
 def _hann_response(cycles_per_sample: np.ndarray, length: int) -> np.ndarray:

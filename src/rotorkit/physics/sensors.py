@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.constants import g
 
+from rotorkit.dsp.orders import phasor
 from rotorkit.physics.rig import Housing, Sensor
 from rotorkit.physics.scene import REFERENCE_RAD_S, Scene
-from rotorkit.physics.timeline import phasor
 
 KEYPHASOR_V = 5
 _SIDEWAYS = 0.8  # a pedestal's horizontal resonances, against its vertical ones

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft
 
+from rotorkit.dsp.orders import phasor
 from rotorkit.physics.rig import Variation
 
 _MARGIN_S = 0.08  # outlasts the ringing of the housing
@@ -87,14 +88,6 @@ class Timeline:
 
 def _rise(length: int) -> np.ndarray:
     return np.sin(np.arange(length, dtype=np.float32) * np.float32(np.pi / 2 / length)) ** 2
-
-
-def phasor(turns: np.ndarray) -> np.ndarray:
-    """exp(2πi turns) in single precision, which stays accurate after any number of turns."""
-    angle = ((turns - np.rint(turns)) * (2 * np.pi)).astype(np.float32)
-    result = np.empty(len(angle), np.complex64)
-    result.real, result.imag = np.cos(angle), np.sin(angle)
-    return result
 
 
 @dataclass(frozen=True, eq=False)
