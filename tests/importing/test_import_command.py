@@ -59,6 +59,8 @@ def test_a_manifest_gives_labels_speeds_and_metadata(imported):
         ("path;rpm\na.csv;1.500", "thousands or decimals"),
         ("path,rpm\na.csv,1,500", "3 fields"),
         ("path,rpm,RPM\na.csv,1,2", "two columns"),
+        ("path,bearing\na.csv,K001", "line 2: no bearing named 'K001'"),
+        ("path,Time\na.csv,01/02/2024", "line 2: time is '01/02/2024'.*ISO 8601"),
     ],
 )
 def test_a_bad_manifest_is_refused(tmp_path, text, cause):
@@ -222,6 +224,23 @@ def test_arrays_with_a_label_each():
     found = from_array([noise(0), noise(1)], 1000, label=["a", "b"], rpm=np.array([900, 1200]))
     assert found.meta["rpm_nominal"].tolist() == [900, 1200]
     np.testing.assert_array_equal(found.signal(1), noise(1))
+
+
+def test_the_bearing_and_the_time_are_stored_as_text(cli):
+    for i in range(3):
+        table(f"{i}.csv", noise(i))
+    Path("m.csv").write_text(
+        "path,Bearing,Time,take\n0.csv,6205,2025-03-31 14:05,a\n1.csv,,2025-03-31T15:00:00Z,b\n"
+        "2.csv,6205,,c\n"
+    )
+    orders = "bpfo=3.585 bpfi=5.415"
+    run = cli("import", "--manifest", "m.csv", "--rate", 900, "--bearing", orders, "-o", "a.h5")
+    assert "yours is kept as stated_take" in run.err
+    meta = load("a.h5").meta
+    assert meta["bearing"].tolist() == ["6205", orders, "6205"]
+    assert meta["time"].tolist() == ["2025-03-31T14:05:00", "2025-03-31T15:00:00+00:00", ""]
+    assert from_array(noise(), 900, bearing=6205).meta["bearing"].tolist() == ["6205"]
+    assert "no bearing named" in cli("import", "0.csv", "--bearing", "big", code=2).err
 
 
 def cwru(name, *runs, rpm=None):

@@ -15,6 +15,7 @@ from rotorkit.errors import RotorkitError, UsageError
 from rotorkit.ingest.channels import conform, shape_channels
 from rotorkit.ingest.encoding import decode
 from rotorkit.ingest.intake import intake, remarks
+from rotorkit.ingest.manifest import checked
 from rotorkit.ingest.options import ImportOptions
 from rotorkit.ingest.patterns import Pattern
 from rotorkit.ingest.public_sets import LAYOUTS
@@ -44,7 +45,9 @@ def import_file(path: Path, cells: dict[str, Any], options: ImportOptions) -> Ou
     """Read one file, with its ``cells`` of the manifest and all else that is stated about it."""
     source = os.fsencode(path).decode(errors="replace")
     try:
-        named = Pattern(options.pattern).cells(path) if options.pattern else {}
+        with naming(source):
+            named = Pattern(options.pattern).cells(path) if options.pattern else {}
+            named = checked(named, "its name")
         known = LAYOUTS[options.layout].describe(path) if options.layout and path.exists() else {}
         stated = known | _stated(options) | named | cells
         readings = read_file(path, replace(options, rate=stated.get("rate")))
@@ -57,7 +60,8 @@ def import_file(path: Path, cells: dict[str, Any], options: ImportOptions) -> Ou
 
 def _stated(options: ImportOptions) -> dict[str, Any]:
     """The options that a manifest has columns for."""
-    return {n: v for n, v in options.given().items() if n in ("rate", "rpm", "label", "group")}
+    names = ("rate", "rpm", "label", "group", "bearing")
+    return {name: value for name, value in options.given().items() if name in names}
 
 
 def import_readings(
@@ -151,6 +155,12 @@ def _metadata(
     if rpm and rpm < _SLOWEST_LIKELY_RPM:
         said["slow"] = f"its speed is given as {rpm:g} rpm; if that is in Hz, multiply it by 60"
     meta = {name: str(extra.pop(name, "")) for name in ("label", "group")}
+    if "bearing" in extra:
+        extra["bearing"] = str(extra["bearing"]).strip()
+    for name in _RESERVED.intersection(extra):
+        said[f"column {name}"] = (
+            f"rotorkit fills the column {name} itself, so yours is kept as stated_{name}"
+        )
     extra = {f"stated_{n}" if n in _RESERVED else n: value for n, value in extra.items()}
     return {
         **extra,

@@ -3,12 +3,15 @@
 import math
 import re
 import unicodedata
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from rotorkit.errors import UsageError
 from rotorkit.ingest.cells import could_be_thousands, number
 from rotorkit.ingest.readers.reading import Unreadable, naming
 from rotorkit.ingest.tables import read_table
+from rotorkit.physics.bearings import parse_bearing
 
 _SPELLINGS = {
     "path": ("path", "file", "filename", "filepath"),
@@ -16,6 +19,8 @@ _SPELLINGS = {
     "rpm": ("rpm", "speedrpm"),
     "rate": ("rate", "ratehz", "samplerate", "sampleratehz", "samplingrate", "samplingratehz"),
     "group": ("group",),
+    "bearing": ("bearing",),
+    "time": ("time",),
 }
 _COLUMNS = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings}
 _SUFFIXES = {"rpm": {"": 1, "rpm": 1}, "rate": {"": 1, "hz": 1, "khz": 1000}}
@@ -50,7 +55,24 @@ def _row(cells: dict[str, str], line: int, delimiter: str) -> dict[str, Any]:
     for name in set(row) & set(_SUFFIXES):
         value = _quantity(row.pop(name), name, line, delimiter)
         row |= {} if math.isnan(value) else {name: value}
-    return row
+    return checked(row, f"line {line}")
+
+
+def checked(cells: dict[str, Any], where: str) -> dict[str, Any]:
+    """``cells``, once their ``bearing`` can be read, and with ``time`` in full ISO 8601."""
+    try:
+        parse_bearing(cells.get("bearing", ""))
+    except UsageError as error:
+        raise Unreadable(f"{where}: {error}. If it is only a name, call it bearing_id") from error
+    if "time" not in cells:
+        return cells
+    try:
+        return cells | {"time": datetime.fromisoformat(cells["time"]).isoformat()}
+    except ValueError:
+        raise Unreadable(
+            f"{where}: time is {cells['time']!r}; write when the recording began in ISO 8601, as "
+            "in 2025-03-31T14:05:00, or give the column another name"
+        ) from None
 
 
 def _quantity(cell: str, name: str, line: int, delimiter: str) -> float:

@@ -13,6 +13,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from rotorkit.errors import UsageError, choose, need_positive
 from rotorkit.ingest.cells import DELIMITERS, SECONDS
+from rotorkit.physics.bearings import parse_bearing
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -44,13 +45,14 @@ class ImportOptions:
     comes the layout, and last what the file itself says.
     """
 
-    manifest: Path | str | None = _what("CSV of `path`, then `label rpm rate group` or metadata.")
+    manifest: Path | str | None = _what("CSV with columns `path`, `label`, `rpm` and so on.")
     pattern: str | None = _what("Fields in file names, such as `{label}_{rpm}.csv`.")
     layout: str | None = _what("A public set: adi, cwru, jnu or mafaulda.")
     rate: float | None = _what("Sampling rate in Hz. Default: what the file says.")
     label: str | None = _what("The class of these recordings.")
     labels: Path | str | None = _what("File of one label a line, with `rows=recordings`.")
     group: str | None = _what("The run or mounting that they share.")
+    bearing: str | None = _what("Such as 6205, or defect orders as in 'bpfo=3.585 bpfi=5.415'.")
     unit: Names = _channel("Such as g, m/s2, mm/s, um or V; one for all, or a comma list.")
     sensitivity: Names | float = _channel("Scale volts by 100mV/g, 8V/mm...; or a comma list.")
     names: Names = _channel("A name for each channel of the file, as a comma list.")
@@ -71,6 +73,7 @@ class ImportOptions:
 
     def __post_init__(self) -> None:
         need_positive(rate=self.rate, rpm=self.rpm, pulses_per_rev=self.pulses_per_rev)
+        parse_bearing(str(self.bearing or ""))
         if self.rpm_range and not 0 < self.rpm_range[0] < self.rpm_range[1] < math.inf:
             raise UsageError("`rpm_range=` takes a lowest and a highest speed, both positive")
         for name, values in _CHOICES.items():

@@ -35,17 +35,20 @@ def from_array(
     label: str | Sequence[str] | None = None,
     rpm: float | Sequence[float] | None = None,
     group: str | Sequence[str] | None = None,
+    bearing: str | Sequence[str] | None = None,
     **options: Any,
 ) -> Recordings:
     """Recordings from an array of (time,), (channels, time) or (recordings, channels, time).
 
-    ``rate`` is in Hz, and ``options`` are those of ``import_files``. ``label``, ``rpm`` and
-    ``group`` may hold one value for each recording; ``rows="recordings"`` reads (recordings, time).
+    ``rate`` is in Hz, and ``options`` are those of ``import_files``. ``label``, ``rpm``, ``group``
+    and ``bearing`` may hold one value for each recording, and ``rows="recordings"`` reads
+    (recordings, time).
 
     Example: ``from_array(x, 25600, rpm=1750, unit="g", names=["x", "y"])``
     """
-    options |= {"label": label, "rpm": rpm, "group": group}
-    each = {name: options.pop(name) for name in ("label", "rpm", "group") if np.ndim(options[name])}
+    stated = {"label": label, "rpm": rpm, "group": group, "bearing": bearing}
+    each: dict[str, Any] = {name: value for name, value in stated.items() if np.ndim(value)}
+    options |= {name: value for name, value in stated.items() if name not in each}
     if np.ndim(signal) == 3:
         options.setdefault("rows", "recordings")
     shared = ImportOptions(rate=rate, **options)
