@@ -60,6 +60,34 @@ def test_noise_and_two_shafts_give_no_speed():
     assert refine_speed(tones(shaft(1620) | shaft(1760), 2), RATE, 1700) is None
 
 
+def test_noise_never_moves_a_stated_speed():
+    assert {meta_of(tones({}, 1, seed=seed), rpm=900)["rpm"] for seed in range(150)} == {900}
+
+
+def test_a_belts_harmonic_is_not_the_shaft_but_a_rubs_1x_is():
+    belt = {7.31 * k: 0.3 for k in range(4, 12)}
+    assert meta_of(tones(belt, 1), rpm=2000)["rpm"] == 2000
+    for step in (1 / 2, 1 / 3, 0.4):
+        rub = {1730 / 60 * k * step: 0.2 for k in range(1, 10)} | shaft(1730)
+        assert meta_of(tones(rub, 1), rpm=1800)["rpm"] == pytest.approx(1730, rel=0.003)
+
+
+def test_real_rigs_without_a_shaft_line_keep_their_stated_speed(real_data):
+    bearings = [real_data / "paderborn" / f"N09_M07_F10_K00{i}_1.csv" for i in (2, 3)]
+    belted = sorted((real_data / "ims").glob("2004*"))[::20]
+    if not belted or not bearings[0].exists():
+        pytest.skip("the Paderborn and IMS sets are absent")
+    assert set(import_files(bearings, rate=64_000, rpm=900).meta["rpm"]) == {900}
+    assert set(import_files(belted, rate=20_480, rpm=2000).meta["rpm"]) == {2000}
+
+
+@pytest.mark.parametrize("stated", [1480, None])
+def test_hum_on_an_open_tachometer_input_is_no_speed(stated):
+    meta = meta_of([tones(shaft(1480)), tones({50: 4e-3}, noise=2e-4)], rpm=stated, tach=2)
+    assert meta["quality"] == "no_pulses:ch2"
+    np.testing.assert_equal(meta["rpm"], stated or np.nan)
+
+
 def test_a_range_does_not_lock_on_to_a_strong_2x():
     signal = tones(shaft(1310) | {2 * 1310 / 60: 2.0}, 2)
     assert estimate_speed(signal, RATE, 500, 4000).rpm == pytest.approx(1310, rel=0.002)

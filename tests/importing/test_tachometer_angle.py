@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import signal as filters
 
 from rotorkit.dsp.angle import resample_by_angle
 from rotorkit.dsp.tachometer import find_pulses, shaft_angle, tachometer_speed
@@ -56,6 +57,20 @@ def test_pulses_per_revolution():
 def test_no_pulses_are_refused(tach):
     with pytest.raises(RotorkitError, match="tachometer"):
         find_pulses(tach)
+
+
+@pytest.mark.parametrize("band_hz", [(1, 300), (1, 4000), (950, 1050), (800, 1200)])
+def test_noise_of_any_colour_is_not_pulses(band_hz):
+    sections = filters.butter(2, band_hz, "band", fs=RATE, output="sos")
+    for noise in filters.sosfilt(sections, np.random.default_rng(0).normal(0, 4e-3, (20, RATE))):
+        with pytest.raises(RotorkitError, match="tachometer"):
+            find_pulses(noise)
+
+
+def test_a_magnetic_pickups_wave_may_grow_with_speed():
+    wave = np.gradient(RUN_UP, TIME) / 50 * np.sin(2 * np.pi * RUN_UP)
+    wave += np.random.default_rng(0).normal(0, 0.02, len(TIME))
+    assert tachometer_speed(wave, RATE)[0] == pytest.approx(2000, rel=0.02)
 
 
 def test_angle_follows_a_run_up():

@@ -10,7 +10,8 @@ A line counts by how well it fits and little by its height, so that one loud bea
 outvote the shaft's own series.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -39,23 +40,30 @@ _CLEAR_LEAD = 1.0
 _RIVAL_SHARE = 0.65
 _SAME_SPEED = 0.025
 _REACH = 1.11
+_PLAIN_LINE = 3.0  # a log likelihood ratio that noise reaches about once in a thousand recordings
+AGREEMENT = 2.0  # standard errors within which an estimate confirms the stated speed
 
 
 @dataclass(frozen=True)
 class SpeedEstimate:
-    """A speed, the standard error of it, and the log likelihood ratio in its favour."""
+    """A speed, its standard error, and the log likelihood ratio in its favour.
+
+    ``plain`` says that a clear line stands at once or twice that speed, and belongs to no slower
+    series.
+    """
 
     rpm: float
     error_rpm: float
     score: float
+    plain: bool
 
 
 def refine_speed(signal: np.ndarray, rate_hz: float, nominal_rpm: float) -> SpeedEstimate | None:
-    """The speed within 10% of ``nominal_rpm``. It takes more to move a stated speed far."""
+    """The speed within 10% of ``nominal_rpm``. A faint line may confirm that, but not move it."""
     found = estimate_speed(signal, rate_hz, nominal_rpm / _REACH, nominal_rpm * _REACH)
-    if found is None or abs(found.rpm / nominal_rpm - 1) < _SAME_SPEED:
+    if found is None or found.plain:
         return found
-    return found if found.score > _CONVINCING + _CLEAR_LEAD else None
+    return found if abs(found.rpm - nominal_rpm) <= AGREEMENT * found.error_rpm else None
 
 
 def estimate_speed(
@@ -78,8 +86,31 @@ def estimate_speed(
     found = [lines for power in powers if len((lines := _lines(power, bin_hz))[0])]
     if not found:
         return None
-    evidence = sum(_evidence(speeds_hz, *lines) for lines in found) / len(found) ** _CHANNEL_POWER
-    return _decide(speeds_hz, np.where(_ORDERS[:, None] * speeds_hz < rate_hz / 2, evidence, 0))
+
+    def evidence(speeds_hz: np.ndarray) -> np.ndarray:
+        total = sum(_evidence(speeds_hz, *lines) for lines in found) / len(found) ** _CHANNEL_POWER
+        return np.where(_ORDERS[:, None] * speeds_hz < rate_hz / 2, total, 0)
+
+    best = _decide(speeds_hz, evidence(speeds_hz))
+    if best is None:
+        return None
+    alike = max(_CONVINCING, _RIVAL_SHARE * evidence(np.array([best.rpm / 60]))[0, 0])
+    harmonic = _is_harmonic(lambda orders: evidence(best.rpm / 60 * orders)[0] > alike)
+    return replace(best, plain=False) if harmonic else best
+
+
+def _is_harmonic(has_line: Callable[[np.ndarray], np.ndarray]) -> bool:
+    """Whether order 1 is only the 4th to 8th line of a slower series, such as a belt's.
+
+    Halves and thirds come from the shaft's own rub or looseness, and 2/5, 4/5... from a cage.
+    """
+    for divisor in range(4, 9):
+        multiples = np.arange(1, 2 * divisor)
+        multiples = multiples[divisor // np.gcd(multiples, divisor) > 3]
+        seen = multiples[has_line(multiples / divisor)]
+        if len(seen) >= 2 and np.gcd.reduce(seen) == 1:
+            return True
+    return False
 
 
 def _spectra(signal: np.ndarray, rate_hz: float, top_hz: float) -> tuple[np.ndarray, float]:
@@ -142,6 +173,7 @@ def _evidence(
 
 
 def _decide(speeds_hz: np.ndarray, evidence: np.ndarray) -> SpeedEstimate | None:
+    clearest_at = evidence[:2].max(axis=0)
     evidence = evidence * _TRUST[:, None]
     score = evidence.sum(axis=0)
     best = int(np.argmax(score))
@@ -166,4 +198,5 @@ def _decide(speeds_hz: np.ndarray, evidence: np.ndarray) -> SpeedEstimate | None
     mean_hz = np.average(speeds_hz[near], weights=weights)
     variance = np.average((speeds_hz[near] - mean_hz) ** 2, weights=weights)
     error_hz = np.hypot(variance**0.5, _WANDER * mean_hz)
-    return SpeedEstimate(60 * float(mean_hz), 60 * float(error_hz), float(score[best]))
+    plain = bool(min(score[best], clearest_at[best]) > _PLAIN_LINE)
+    return SpeedEstimate(60 * float(mean_hz), 60 * float(error_hz), float(score[best]), plain)

@@ -11,6 +11,8 @@ _NEIGHBOURS = 9  # intervals that vote on the local period
 _BOUNCE = 0.05  # a rise this share of the usual period after a fall is ringing
 _EARLIEST = 0.7  # an edge sooner than this share of the local period is not the next pulse
 _FEWEST_PULSES = 3
+_JITTER = 0.12  # share by which one period may differ from the last; less among only a few
+_SWELL = 0.15  # share by which the height of a wave may change within a few turns
 
 
 @dataclass(frozen=True)
@@ -36,16 +38,40 @@ def find_pulses(tach: np.ndarray) -> Pulses:
             "check the pickup, or name another channel with `tach=`"
         )
     pulses = _count(edges)
-    periods = np.diff(pulses.positions) / np.diff(pulses.numbers)
-    if (
-        len(periods) < max(_FEWEST_PULSES - 1, len(edges) // 4)
-        or np.median(np.abs(np.diff(periods)) / periods[1:]) > 0.12
-    ):
+    if not _is_regular(pulses, len(edges)) or not (has_two_levels(tach) or _is_level(tach, pulses)):
         raise RotorkitError(
             "the tachometer channel holds no regular pulses; "
             "check the pickup, or name another channel with `tach=`"
         )
     return pulses
+
+
+def has_two_levels(tach: np.ndarray) -> bool:
+    """Whether ``tach`` rests between pulses, as a sine wave or noise never does."""
+    values = np.asarray(tach)[np.isfinite(tach)]
+    low, high = _extremes(values)
+    sample = np.sort(values[:: max(1, len(values) // 4093)])
+    third = len(sample) // 3
+    return bool((sample[third:] - sample[: len(sample) - third]).min() < 0.05 * (high - low))
+
+
+def _is_regular(pulses: Pulses, edges: int) -> bool:
+    """Whether most edges are pulses, and most pulses come when the last period says."""
+    due = np.diff(pulses.numbers)
+    periods = np.diff(pulses.positions) / due
+    if len(periods) < max(_FEWEST_PULSES - 1, edges // 4):
+        return False
+    allowed = np.clip(1.5 / np.median(periods), _JITTER * min(1, len(periods) / 12), _JITTER)
+    punctual = (np.abs(np.diff(periods)) <= allowed * periods[1:]) & (due[1:] == 1)
+    return bool(punctual.mean() >= 0.5)
+
+
+def _is_level(tach: np.ndarray, pulses: Pulses) -> bool:
+    """Whether a wave keeps its height, as a pickup's does. Ringing noise swells and fades."""
+    starts = pulses.positions.astype(int)
+    heights = (np.fmax.reduceat(tach, starts) - np.fmin.reduceat(tach, starts))[:-1]
+    lag = min(8, max(1, len(heights) // 4))
+    return bool(np.median(np.abs(heights[lag:] / heights[:-lag] - 1)) < _SWELL)
 
 
 def tachometer_speed(

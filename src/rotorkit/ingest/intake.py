@@ -8,14 +8,14 @@ from rotorkit.data.channels import VIBRATION, Channels, tachometer
 from rotorkit.data.quality import Flag, Quality
 from rotorkit.data.recordings import Recording, recording_meta
 from rotorkit.dsp.quality import channel_fault, copies
-from rotorkit.dsp.speed import estimate_speed, refine_speed
-from rotorkit.dsp.tachometer import tachometer_speed
+from rotorkit.dsp.speed import AGREEMENT, estimate_speed, refine_speed
+from rotorkit.dsp.tachometer import has_two_levels, tachometer_speed
 from rotorkit.errors import RotorkitError
 
-_AGREEMENT = 2.0  # standard errors within which an estimate confirms the stated speed
 _MISMATCH = 0.1
 _UNSTEADY = 0.02
 _WORTH_SAYING = 0.01
+_MAINS_DRIFT = 0.003
 
 
 def intake(
@@ -50,7 +50,7 @@ def intake(
     tach = tachometer(channels)
     if tach is not None:
         given["pulses_per_rev"] = float(pulses_per_rev)
-        speed = _from_tachometer(signal[tach], rate_hz, pulses_per_rev)
+        speed = _from_tachometer(signal[tach], rate_hz, pulses_per_rev, nominal)
         if speed and abs(speed["rpm"] / nominal - 1) > _MISMATCH:
             flags.append(Flag("speed_mismatch"))
         if speed and speed["rpm_spread"] > _UNSTEADY * speed["rpm"]:
@@ -67,11 +67,16 @@ def intake(
     return Recording(signal, meta)
 
 
-def _from_tachometer(tach: np.ndarray, rate_hz: float, pulses_per_rev: float) -> dict[str, Any]:
+def _from_tachometer(
+    tach: np.ndarray, rate_hz: float, pulses_per_rev: float, nominal: float
+) -> dict[str, Any]:
     try:
         rpm, spread = tachometer_speed(tach, rate_hz, pulses_per_rev)
     except RotorkitError:
         return {}
+    mains = any(abs(rpm * pulses_per_rev / 60 / hz - 1) < _MAINS_DRIFT for hz in (50, 60))
+    if mains and not abs(rpm / nominal - 1) <= _MISMATCH and not has_two_levels(tach):
+        return {}  # an open input picks up hum
     return {"rpm": round(rpm, 3), "rpm_spread": round(spread, 3), "rpm_source": "tachometer"}
 
 
@@ -80,12 +85,13 @@ def _from_vibration(
 ) -> dict[str, Any]:
     if rpm_range:
         found = estimate_speed(vibration, rate_hz, *rpm_range)
+        found = found if found and found.plain else None
     else:
         found = None if np.isnan(nominal) else refine_speed(vibration, rate_hz, nominal)
     if found is None:
         return {}
     spread = {"rpm_spread": round(found.error_rpm, 2)}
-    if abs(found.rpm - nominal) <= _AGREEMENT * found.error_rpm:
+    if abs(found.rpm - nominal) <= AGREEMENT * found.error_rpm:
         return spread
     return spread | {"rpm": round(found.rpm, 2), "rpm_source": "vibration"}
 
