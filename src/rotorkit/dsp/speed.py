@@ -95,8 +95,12 @@ def estimate_speed(
     if best is None:
         return None
     alike = max(_CONVINCING, _RIVAL_SHARE * evidence(np.array([best.rpm / 60]))[0, 0])
-    harmonic = _is_harmonic(lambda orders: evidence(best.rpm / 60 * orders)[0] > alike)
-    return replace(best, plain=False) if harmonic else best
+
+    def has_line(orders: np.ndarray) -> np.ndarray:
+        lines_hz = np.outer(best.rpm + best.error_rpm * np.array([-1, 0, 1]), orders) / 60
+        return evidence(lines_hz.ravel())[0].reshape(3, -1).max(axis=0) > alike
+
+    return replace(best, plain=False) if _is_harmonic(has_line) else best
 
 
 def _is_harmonic(has_line: Callable[[np.ndarray], np.ndarray]) -> bool:
