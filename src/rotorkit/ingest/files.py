@@ -16,7 +16,7 @@ from rotorkit.ingest.channels import conform, shape_channels
 from rotorkit.ingest.encoding import decode
 from rotorkit.ingest.intake import intake, remarks
 from rotorkit.ingest.manifest import checked
-from rotorkit.ingest.options import ImportOptions
+from rotorkit.ingest.options import ImportOptions, listed
 from rotorkit.ingest.patterns import Pattern
 from rotorkit.ingest.public_sets import LAYOUTS
 from rotorkit.ingest.readers import read_file
@@ -60,7 +60,7 @@ def import_file(path: Path, cells: dict[str, Any], options: ImportOptions) -> Ou
 
 def _stated(options: ImportOptions) -> dict[str, Any]:
     """The options that a manifest has columns for."""
-    names = ("rate", "rpm", "label", "group", "bearing")
+    names = ("rate", "rpm", "label", "group", "bearing", "probe_angles", "rotation")
     return {name: value for name, value in options.given().items() if name in names}
 
 
@@ -157,6 +157,8 @@ def _metadata(
     meta = {name: str(extra.pop(name, "")) for name in ("label", "group")}
     if "bearing" in extra:
         extra["bearing"] = str(extra["bearing"]).strip()
+    if "probe_angles" in extra:
+        extra["probe_angles"] = ",".join(listed(extra["probe_angles"]))
     for name in _RESERVED.intersection(extra):
         said[f"column {name}"] = (
             f"rotorkit fills the column {name} itself, so yours is kept as stated_{name}"

@@ -7,8 +7,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from rotorkit.data.probes import parse_angles
 from rotorkit.errors import UsageError
 from rotorkit.ingest.cells import could_be_thousands, number
+from rotorkit.ingest.options import listed
 from rotorkit.ingest.readers.reading import Unreadable, naming
 from rotorkit.ingest.tables import read_table
 from rotorkit.physics.bearings import parse_bearing
@@ -21,6 +23,7 @@ _SPELLINGS = {
     "group": ("group",),
     "bearing": ("bearing",),
     "time": ("time",),
+    "probe_angles": ("probeangles",),
 }
 _COLUMNS = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings}
 _SUFFIXES = {"rpm": {"": 1, "rpm": 1}, "rate": {"": 1, "hz": 1, "khz": 1000}}
@@ -59,11 +62,15 @@ def _row(cells: dict[str, str], line: int, delimiter: str) -> dict[str, Any]:
 
 
 def checked(cells: dict[str, Any], where: str) -> dict[str, Any]:
-    """``cells``, once their ``bearing`` can be read, and with ``time`` in full ISO 8601."""
+    """``cells``, once ``bearing`` and ``probe_angles`` can be read, with ``time`` in ISO 8601."""
     try:
         parse_bearing(cells.get("bearing", ""))
     except UsageError as error:
         raise Unreadable(f"{where}: {error}. If it is only a name, call it bearing_id") from error
+    try:
+        parse_angles(",".join(listed(cells.get("probe_angles"))))
+    except UsageError as error:
+        raise Unreadable(f"{where}: {error}") from error
     if "time" not in cells:
         return cells
     try:

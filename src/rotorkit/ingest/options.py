@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
+from rotorkit.data.probes import parse_angles, parse_rotation
 from rotorkit.errors import UsageError, choose, need_positive
 from rotorkit.ingest.cells import DELIMITERS, SECONDS
 from rotorkit.physics.bearings import parse_bearing
@@ -58,6 +59,10 @@ class ImportOptions:
     names: Names = _channel("A name for each channel of the file, as a comma list.")
     channels: Names = _channel("Channels to keep, by name or number from 1.")
     xy: Names = _channel("Two channels at right angles, X then Y, as in `ch1,ch2`.")
+    probe_angles: Names | Sequence[float] = _channel(
+        "Of X and Y, from the drive: 45R,45L or 45,135."
+    )
+    rotation: str | None = _channel("Of the shaft, seen from the drive: cw or ccw.")
     remove_offset: bool = _channel("Subtract each channel's mean.", False)
     rpm: float | None = _speed("Nominal speed. The true one is measured near it.")
     rpm_range: tuple[float, float] | None = _speed("Find the speed between these two, in rpm.")
@@ -74,6 +79,8 @@ class ImportOptions:
     def __post_init__(self) -> None:
         need_positive(rate=self.rate, rpm=self.rpm, pulses_per_rev=self.pulses_per_rev)
         parse_bearing(str(self.bearing or ""))
+        parse_angles(",".join(listed(self.probe_angles)))
+        parse_rotation(self.rotation or "")
         if self.rpm_range and not 0 < self.rpm_range[0] < self.rpm_range[1] < math.inf:
             raise UsageError("`rpm_range=` takes a lowest and a highest speed, both positive")
         for name, values in _CHOICES.items():
@@ -96,7 +103,7 @@ class ImportOptions:
         return {one.name: value for one, value in values if value != one.default}
 
 
-def listed(value: Names | float) -> tuple[str, ...]:
+def listed(value: Names | float | Sequence[float]) -> tuple[str, ...]:
     """The items of a sequence, or of comma-separated text."""
     items = value if isinstance(value, list | tuple) else str(value).split(",")
     return () if value is None else tuple(text for item in items if (text := str(item).strip()))

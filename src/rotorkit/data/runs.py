@@ -1,0 +1,69 @@
+"""Runs through a range of speeds: which rows make one, and their signals against shaft angle."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from rotorkit.data.channels import TACHOMETER, Channels, tachometer
+from rotorkit.data.checks import model_channels, sweeping
+from rotorkit.data.quality import Quality, flagged
+from rotorkit.data.recordings import Recordings
+from rotorkit.data.samples import AnyRows
+from rotorkit.data.table import members
+from rotorkit.dsp.vectors import Turning
+from rotorkit.errors import RotorkitError
+
+_SAME_SPEED = 0.03
+
+
+def pulsed(rows: AnyRows) -> np.ndarray:
+    """For each row, whether a tachometer shows the shaft's angle."""
+    return ~flagged(rows.meta, "no_pulses") & (tachometer(rows.channels) is not None)
+
+
+def keyed(rows: AnyRows) -> np.ndarray:
+    """For each row, whether it has a once-a-turn mark, without which there is no absolute phase."""
+    pulses = rows.meta["pulses_per_rev"] if "pulses_per_rev" in rows.meta else np.ones(1)
+    return pulsed(rows) & (np.nan_to_num(pulses, nan=1) == 1)
+
+
+def with_tachometer(rows: AnyRows) -> Channels:
+    """The vibration channels by name and in SI units, and then the tachometer, if there is one."""
+    return (*model_channels(rows), *(c for c in rows.channels if c.role == TACHOMETER))
+
+
+def turning(signal: np.ndarray, channels: Channels, cells: Mapping[str, Any]) -> Turning:
+    """Every channel of ``signal`` but the tachometer, against the shaft's angle.
+
+    ``cells`` is its row of metadata. Without pulses, the speed must be steady.
+    """
+    tach = tachometer(channels)
+    vibration = signal if tach is None else np.delete(signal, tach, axis=0)
+    if tach is None or Quality.parse(cells["quality"]).only("no_pulses"):
+        return Turning.by_vibration(vibration, cells["rpm"], cells["rate_hz"])
+    pulses = cells.get("pulses_per_rev", 1)
+    try:
+        return Turning.by_tachometer(
+            vibration, signal[tach], cells["rate_hz"], pulses if pulses > 0 else 1
+        )
+    except RotorkitError as error:
+        raise RotorkitError(f"{cells['source'] or 'a recording'}: {error}") from error
+
+
+def find_runs(recordings: Recordings, fewest_speeds: int) -> list[np.ndarray]:
+    """The rows of each run, in order of their first.
+
+    A recording that sweeps with a tachometer is a run by itself. So are the steady recordings of
+    one label together, if they are at ``fewest_speeds`` or more.
+    """
+    meta = recordings.meta
+    sweeps = sweeping(meta)
+    runs = [np.array([row]) for row in np.flatnonzero(sweeps & pulsed(recordings))]
+    steady = np.flatnonzero(~sweeps & (meta["rpm"] > 0))
+    for own in members(meta.take(steady).codes("label")) if len(steady) else ():
+        rpm = meta["rpm"][steady[own]]
+        speeds = len(np.unique(np.round(np.log(rpm / rpm.min()) / _SAME_SPEED)))
+        if speeds >= fewest_speeds:
+            runs.append(steady[own])
+    return sorted(runs, key=lambda rows: rows[0])
