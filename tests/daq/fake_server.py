@@ -1,16 +1,18 @@
 """A stand-in for NI's gRPC device server on loopback, for the real nidaqmx client to talk to.
 
-It decides rate coercion and overflow itself, so it proves nothing about NI's driver.
+It decides rates, overflow, coupling and reservation itself, so it proves nothing about NI's driver.
 """
 
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import grpc
 import numpy as np
+from nidaqmx import SessionInitializationBehavior
 from nidaqmx._stubs import nidaqmx_pb2 as messages
+from nidaqmx.constants import Coupling
 
 SHAFT_HZ = 30
 
@@ -23,14 +25,37 @@ class Module:
     volts: float = 5
     currents: tuple = (0, 0.002)
     simulated: bool = False
+    couplings: int = 3  # 1 is AC, 2 is DC, and 3 either
+    time_constant_s: float = 0.3  # of the AC coupling
+    unplugged: bool = False
 
 
-NI_9230 = Module("NI 9230", 3, 12_800, 30, (0, 0.004))
+NI_9230 = Module("NI 9230", 3, 12_800, 30, (0, 0.004), time_constant_s=1.6)
+USB_4431 = Module("USB-4431", 4, 102_400, 10, (0, 0.0021), time_constant_s=0.2)
 CHASSIS = Module("cDAQ-9171", 0, 0, 0, ())
 
 
+@dataclass
+class Input:
+    alias: str
+    device: str
+    terminal: str
+    units_per_volt: float
+    bias_v: float
+    coupling: Coupling
+
+
+@dataclass
+class Task:
+    inputs: list = field(default_factory=list)
+    running: bool = False
+    position: int = 0
+    rate_hz: float = 0
+    overloaded: set = field(default_factory=set)
+
+
 class Refusal(Exception):
-    pass
+    """With NI's error code, or with a status of the server's own."""
 
 
 def volts(terminal, seconds):
@@ -50,9 +75,11 @@ class FakeServer(grpc.GenericRpcHandler):
         self.refuse = {}  # the error code for a call, by its name
         self.before_read = lambda: None
         self.overloads = []  # answers to the next questions about overload
-        self.channels, self.position, self.rate_hz = [], 0, 0
+        self.signals = {}  # in place of `volts`, by input: a function of seconds, bias included
+        self.tasks = {}  # as on the real server, they outlive their clients
+        self.task = Task()  # the newest
         self.closing = threading.Event()
-        self.server = grpc.server(ThreadPoolExecutor(2), handlers=[self])
+        self.server = grpc.server(ThreadPoolExecutor(4), handlers=[self])
         self.address = f"127.0.0.1:{self.server.add_insecure_port('127.0.0.1:0')}"
         self.server.start()
 
@@ -62,7 +89,7 @@ class FakeServer(grpc.GenericRpcHandler):
 
     @property
     def seconds(self):
-        return self.position / self.rate_hz if self.rate_hz else 0
+        return self.task.position / (self.task.rate_hz or 1)
 
     def requests(self, name):
         return [request for called, request in self.calls if called == name]
@@ -94,6 +121,8 @@ class FakeServer(grpc.GenericRpcHandler):
                     raise Refusal(self.refuse[name])
                 return reply(**getattr(self, name, lambda _: {})(request) or {})
             except Refusal as refusal:
+                if isinstance(status := refusal.args[0], grpc.StatusCode):
+                    context.abort(status, "The server says no.")
                 context.set_trailing_metadata([("ni-error", str(refusal))])
                 context.abort(grpc.StatusCode.UNKNOWN, "The driver says no.\n\nTask Name: task")
 
@@ -105,6 +134,8 @@ class FakeServer(grpc.GenericRpcHandler):
 
     def device_attribute(self, request):
         name, module = request.device_name, self.modules[request.device_name]
+        if module.unplugged:
+            raise Refusal(-201003)
         known = {
             0x631: module.product,
             0x632: 0x1ABCDEF,
@@ -113,8 +144,8 @@ class FakeServer(grpc.GenericRpcHandler):
         }
         if module.inputs:
             known |= {0x298C: module.top_hz, 0x298D: module.top_hz, 0x298E: module.top_hz / 31}
-            known |= {0x298F: True, 0x2990: [-module.volts, module.volts], 0x2994: 3}
-            known |= {0x29CB: module.currents}
+            known |= {0x298F: True, 0x2990: [-module.volts, module.volts]}
+            known |= {0x29CB: module.currents, 0x2994: module.couplings}
         if request.attribute_raw not in known:
             raise Refusal(-200197)
         return {"value": known[request.attribute_raw]}
@@ -126,40 +157,81 @@ class FakeServer(grpc.GenericRpcHandler):
         return {"value_raw": self.device_attribute(request)["value"]}
 
     def CreateTask(self, request):
-        self.channels, self.position = [], 0
-        return {"task": {"name": "task"}, "new_session_initialized": True}
+        name, how = (
+            request.session_name or f"task{len(self.calls)}",
+            request.initialization_behavior,
+        )
+        new = name not in self.tasks
+        if new and how == SessionInitializationBehavior.ATTACH_TO_SERVER_SESSION:
+            raise Refusal(grpc.StatusCode.FAILED_PRECONDITION)
+        if not new and how == SessionInitializationBehavior.INITIALIZE_SERVER_SESSION:
+            raise Refusal(grpc.StatusCode.ALREADY_EXISTS)
+        if new:
+            self.task = self.tasks[name] = Task()
+        return {"task": {"name": name}, "new_session_initialized": new}
+
+    def ClearTask(self, request):
+        del self.tasks[request.task.name]
+
+    def StartTask(self, request):
+        task = self.tasks[request.task.name]
+        held = {
+            one.device for other in self.tasks.values() if other.running for one in other.inputs
+        }
+        if held & {one.device for one in task.inputs}:
+            raise Refusal(-50103)
+        task.running, task.position = True, 0
+
+    def StopTask(self, request):
+        self.tasks[request.task.name].running = False
 
     def GetTaskAttributeString(self, request):
-        return {"value": "task"}
+        return {"value": request.task.name}
 
-    def add_channel(self, request, units_per_volt):
+    def add_input(self, request, units_per_volt, bias_v, coupling):
         device, terminal = request.physical_channel.split("/")
-        self.module = self.modules[device]
-        if request.max_val / units_per_volt > self.module.volts:
+        if request.max_val / units_per_volt > self.modules[device].volts:
             raise Refusal(-200077)
-        self.channels.append((terminal, units_per_volt))
+        alias = request.name_to_assign_to_channel
+        added = Input(alias, device, terminal, units_per_volt, bias_v, coupling)
+        self.tasks[request.task.name].inputs.append(added)
+        return self.modules[device]
 
     def CreateAIAccelChan(self, request):
-        self.add_channel(request, 1000 / request.sensitivity)
-        if request.current_excit_val not in self.module.currents:
+        module = self.add_input(request, 1000 / request.sensitivity, 12, Coupling.AC)
+        if request.current_excit_val not in module.currents:
             raise Refusal(-200077)
 
     def CreateAIVoltageChan(self, request):
-        self.add_channel(request, 1)
+        self.add_input(request, 1, 0, Coupling.DC)
+
+    def SetChanAttributeInt32(self, request):
+        task = self.tasks[request.task.name]
+        if task.running:
+            raise Refusal(-200557)
+        (one,) = (one for one in task.inputs if one.alias == request.channel)
+        one.coupling = Coupling(request.value_raw)
 
     def CfgSampClkTiming(self, request):
-        if request.rate > self.module.top_hz:
+        task = self.tasks[request.task.name]
+        top_hz = min(self.modules[one.device].top_hz for one in task.inputs)
+        if request.rate > top_hz:
             raise Refusal(-200077)
-        self.rate_hz = self.module.top_hz / int(self.module.top_hz / request.rate)
+        task.rate_hz = top_hz / int(top_hz / request.rate)
 
     def GetTimingAttributeDouble(self, request):
-        return {"value": self.rate_hz}
+        return {"value": self.tasks[request.task.name].rate_hz}
 
     def GetReadAttributeUInt32(self, request):
-        return {"value": len(self.channels)}
+        return {"value": len(self.tasks[request.task.name].inputs)}
+
+    def GetReadAttributeUInt64(self, request):
+        return {"value": self.tasks[request.task.name].position}
 
     def GetReadAttributeBool(self, request):
-        self.overloaded = self.overloads.pop(0) if self.overloads else ""
+        task = self.tasks[request.task.name]
+        self.overloaded = self.overloads.pop(0) if self.overloads else ", ".join(task.overloaded)
+        task.overloaded.clear()
         return {"value": bool(self.overloaded)}
 
     def GetReadAttributeString(self, request):
@@ -168,9 +240,21 @@ class FakeServer(grpc.GenericRpcHandler):
     def ReadAnalogF64(self, request):
         if early := self.before_read():
             return early
-        count = request.num_samps_per_chan
-        seconds = (self.position + np.arange(count)) / self.rate_hz
-        self.position += count
-        bias = 12 * np.exp(-seconds / 0.3)  # leaking away through the AC coupling
-        rows = [gain * (volts(terminal, seconds) + bias) for terminal, gain in self.channels]
+        task, count = self.tasks[request.task.name], request.num_samps_per_chan
+        seconds = (task.position + np.arange(count)) / task.rate_hz
+        task.position += count
+        rows = [one.units_per_volt * self.measured(task, one, seconds) for one in task.inputs]
         return {"read_array": np.concatenate(rows), "samps_per_chan_read": count}
+
+    def measured(self, task, one, seconds):
+        """AC coupling lets the input's mean leak away, and the converter stops at its range."""
+        module = self.modules[one.device]
+        usual = lambda seconds: volts(one.terminal, seconds) + one.bias_v  # noqa: E731
+        signal = self.signals.get(f"{one.device}/{one.terminal}", usual)
+        found = signal(seconds)
+        if one.coupling == Coupling.AC:
+            mean = signal(np.arange(3000) / 3000).mean()
+            found = found - mean * (1 - np.exp(-seconds / module.time_constant_s))
+        if np.abs(found).max() > module.volts:
+            task.overloaded.add(one.alias)
+        return found.clip(-module.volts, module.volts)

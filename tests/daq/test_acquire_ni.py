@@ -9,29 +9,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from daq.fake_server import NI_9230, FakeServer, Module, Refusal, volts
+from daq.fake_server import NI_9230, Module, Refusal, volts
 from nidaqmx.constants import Coupling
 
 from rotorkit import load
 from rotorkit.ingest.daq.spool import Spool
-
-
-@pytest.fixture
-def server():
-    fake = FakeServer()
-    yield fake
-    fake.close()
-
-
-@pytest.fixture
-def acquire(cli, server):
-    """Record at the fake's 1800 rpm, slowly, into out.h5."""
-
-    def call(*arguments, code=0):
-        usual = ("--rpm", 1800, "--rate", 2048, "-o", "out.h5")
-        return cli("acquire", "--server", server.address, *usual, *arguments, code=code)
-
-    return call
 
 
 def refuse(code):
@@ -144,7 +126,7 @@ def test_what_was_read_before_a_failure_is_kept(acquire, server, failure, messag
 
 def test_a_server_that_falls_silent_ends_the_take(acquire, server, monkeypatch):
     def fall_silent():
-        monkeypatch.setattr("rotorkit.ingest.daq.ni_devices.DEADLINE_S", 0.2)
+        monkeypatch.setattr("rotorkit.ingest.daq.ni_driver.DEADLINE_S", 0.2)
         server.before_read = server.closing.wait
 
     server.at(4, fall_silent)
@@ -214,7 +196,9 @@ def test_a_long_take_is_checked_in_pieces(acquire, monkeypatch):
         ({"Sim1": Module(simulated=True)}, (), 1, "no real device"),
         ({"A": Module(), "B": NI_9230}, (), 1, "choose one with --device"),
         ({"A": Module()}, ("--device", "B"), 1, "attached: A (NI 9234)"),
-        ({"A": Module()}, ("--device", "A", "--tach", "B/ai1"), 2, "one device"),
+        ({"A": Module()}, ("--device", "A", "--tach", "B/ai1"), 1, "no device is named 'B'"),
+        ({"A": Module()}, ("--tach", "A/ai0"), 2, "two inputs are on A/ai0"),
+        ({}, ("--probe", "A/ai0", "--probe", "B/ai0", "--tach", "ai1"), 2, "as MODULE/ai0"),
         ({"A": NI_9230}, ("--tach", "ai3"), 1, "choose from ai0, ai1, ai2"),
         ({"A": Module(currents=(0.002,))}, ("--tach", "ai2"), 1, "cannot switch its IEPE"),
         ({"A": Module()}, ("--seconds", 1e9, "--takes", 100), 1, "GB free"),
@@ -232,7 +216,7 @@ def test_a_wrong_device_gets_a_message(acquire, server, modules, arguments, code
 def test_a_device_that_will_not_start_is_released(acquire, server, code, message):
     server.refuse["StartTask"] = code
     assert message in acquire(code=1).err.splitlines()[-1]
-    assert server.calls[-1][0] == "ClearTask"
+    assert server.requests("ClearTask") and not server.tasks
 
 
 def test_a_device_simulated_by_ni_max_is_called_simulated(acquire, server):

@@ -1,5 +1,6 @@
 """The simulated device, options, and a computer without the driver."""
 
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +9,10 @@ from nidaqmx.errors import DaqNotFoundError, DaqNotSupportedError
 
 from rotorkit import acquire, load, simulate
 from rotorkit.data.channels import Channel
+from rotorkit.dsp.spectra import amplitude_spectrum, envelope
 from rotorkit.ingest.daq.finish import shows_rotation
 from rotorkit.ingest.intake import intake
+from rotorkit.physics.rig import Rig
 
 SIM = ("acquire", "--device", "sim", "--rpm", 1750, "--rate", 4000, "--seconds", 1)
 
@@ -75,6 +78,40 @@ def test_a_failed_measurement_is_flagged(cli, arguments, flag):
     assert flag in load("out.h5").meta["quality"][0].split(",")
 
 
+def test_each_take_has_its_time_and_the_bearing_of_the_rig_file_or_the_option(cli):
+    Path("rig.toml").write_text('bearing = "6205"')
+    before = datetime.now().astimezone() - timedelta(milliseconds=1)
+    cli(*SIM, "--rig", "rig.toml", "--takes", 3, "-o", "a.h5")
+    cli(*SIM, "--rig", "rig.toml", "--bearing", "bpfo=3.1 bpfi=4.9", "-o", "b.h5")
+    assert list(load("a.h5").meta["bearing"]) == ["6205"] * 3
+    assert load("b.h5").meta["bearing"][0] == "bpfo=3.1 bpfi=4.9"
+    times = [before, *map(datetime.fromisoformat, load("a.h5").meta["time"])]
+    assert times == sorted(set(times)) and times[-1] < datetime.now().astimezone()
+
+
+def test_the_simulated_rig_runs_on_the_bearing_named():
+    options = {"rpm": 1800, "takes": 1, "seconds": 2, "rate_hz": 20_000}
+    recordings = simulate("bearing-outer:1", rig=Rig(bearing="6205"), **options)
+    meta = recordings.meta.row(0)
+    hz, amplitude = amplitude_spectrum(envelope(recordings.signal(0)[0], 2e4, 1e3, 8e3), 2e4)
+    near = (hz > 80) & (hz < 130)
+    order = hz[near][amplitude[near].argmax()] * 60 / meta["rpm_true"]
+    assert (order, meta["bearing"]) == (pytest.approx(3.585, rel=0.01), "6205")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('bearing = "1234"', "rig.toml: no bearing named '1234'"),
+        ("bearing = 6205", "in quotes"),
+        ('[run]\nbearing = "6205"', "move it to the top"),
+    ],
+)
+def test_a_wrong_bearing_in_a_rig_file_is_explained(cli, text, message):
+    Path("rig.toml").write_text(text)
+    assert message in cli(*SIM, "--rig", "rig.toml", code=1).err
+
+
 def test_noise_never_passes_for_a_running_machine():
     channels, rng = (Channel("bearing", "g"),), np.random.default_rng(0)
     takes = [intake(rng.normal(size=(1, 1000)), 1000, channels, rpm=1750) for _ in range(300)]
@@ -91,6 +128,7 @@ def test_noise_never_passes_for_a_running_machine():
         (("--sensitivity", "100", "--sensitivity", "10"), 2, "once for each"),
         (("--accelerometer", "ai0", "--probe", "ai1", "--sensitivity", "100"), 2, "differ"),
         (("--seconds", "inf"), 2, "--seconds"),
+        (("--bearing", "1234"), 2, "no bearing named"),
         (("--settle", -1), 2, "--settle"),
         (("--takes", 0), 2, "--takes"),
         (("--fault", "crak"), 2, "no fault named"),

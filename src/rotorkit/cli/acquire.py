@@ -27,6 +27,7 @@ def _wiring(kind: Any, help: str, *flags: str, **more: Any) -> Any:
     rpm="Nominal speed. The true one is measured.",
     label="The machine's known state, such as healthy.",
     group="Name of this mounting. Default: a new one for each command.",
+    bearing="A designation such as 6205, defect orders or geometry. Default: the rig file's.",
     seconds="Length of a take. Default: 2.",
     takes="Takes to record into the file.",
     pause_s=Annotated[float, typer.Option("--pause", help="Seconds between takes.")],
@@ -39,7 +40,7 @@ def _wiring(kind: Any, help: str, *flags: str, **more: Any) -> Any:
         list[str], "`ai0` (default) or `NAME=ai0`; repeatable. Names x and y make a pair."
     ),
     probe=_wiring(list[str], "A proximity probe, written alike."),
-    tach=_wiring(str | None, "The analog input of a tachometer."),
+    tach=_wiring(str | None, "The input of a tachometer, as `ai2` or `cDAQ1Mod2/ai0`."),
     pulses_per_rev=_wiring(float | None, "Of the tachometer. Default: 1."),
     sensitivity=_wiring(
         list[str], "Once, or for each sensor. Default: 100mV/g, and 7.87mV/um for probes."
@@ -48,7 +49,7 @@ def _wiring(kind: Any, help: str, *flags: str, **more: Any) -> Any:
     rate_hz=_wiring(
         float | None, "In Hz. Default: 50000, or the nearest that the device has.", "--rate"
     ),
-    settle_s=_wiring(float, "Seconds to discard after switching on.", "--settle"),
+    settle_s=_wiring(float, "Least wait for the sensors to settle, in seconds.", "--settle"),
     fault=_wiring(
         str | None, "For sim: as `crack:3`, or stopped or dead-sensor. Default: the label's."
     ),

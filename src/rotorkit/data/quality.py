@@ -13,6 +13,7 @@ MEANINGS = {
     "nan": "has samples that are missing or not finite",
     "dead": "is flat, or stuck for a long stretch",
     "clipped": "is clipped",
+    "unsettled": "was still drifting after a minute; check its sensor and cable",
     "copy": "repeats another channel",
     "gap": "was cut at a gap in time",
     "duplicate": "has the same content as an earlier recording",
@@ -23,7 +24,7 @@ MEANINGS = {
     "unsteady": "changes speed by over 2%; `segment` can cut it by revolutions",
 }
 #: The kinds that rule out a verdict.
-UNUSABLE = ("nan", "dead", "clipped", "stopped")
+UNUSABLE = ("nan", "dead", "clipped", "unsettled", "stopped")
 
 
 class Flag(NamedTuple):

@@ -85,7 +85,7 @@ def _provenance(done: Simulation) -> dict[str, Any]:
         "take_number": case.mounting,
         "group": f"mounting-{case.entropy:032x}"[:25],
         "simulated": True,
-    }
+    } | ({"bearing": case.rig.bearing} if case.rig.bearing else {})
 
 
 def one_channel_each(runs: Iterator[Recording]) -> Iterator[Recording]:

@@ -8,7 +8,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from rotorkit.errors import RotorkitError, cannot_read
+from rotorkit.errors import RotorkitError, UsageError, cannot_read
+from rotorkit.physics.bearings import parse_bearing
 
 # The outer bounds keep every product of a few settings inside float32.
 Positive = Annotated[float, Field(ge=1e-6, le=1e9, strict=True)]
@@ -143,6 +144,16 @@ class Rig(Section):
     run: Run = Run()
     severities: dict[str, Annotated[tuple[Positive, ...], Field(min_length=1)]] = {}
     inputs: tuple[Input, ...] = ()
+    bearing: str = ""
+
+    def with_bearing(self, text: str) -> Self:
+        """The rig on the bearing that ``text`` names, so that its defect orders are true."""
+        if (orders := parse_bearing(text)) is None:
+            return self
+        balls = orders.bpfo + orders.bpfi
+        ratio = (orders.bpfi - orders.bpfo) / balls
+        geometry = {"balls": round(balls), "ball_to_pitch_diameter": ratio}
+        return self.but(bearing=text.strip(), bearings=geometry)
 
     @property
     def mass_kg(self) -> float:
@@ -173,9 +184,11 @@ class Rig(Section):
 def load_rig(rig: Rig | str | os.PathLike[str] | None) -> Rig:
     """Read a TOML rig file. Keys that it leaves out keep their defaults."""
     if rig is None or isinstance(rig, Rig):
-        return rig or Rig()
+        return rig.with_bearing(rig.bearing) if rig else Rig()
     try:
-        return Rig.model_validate(tomllib.loads(Path(rig).read_text(encoding="utf-8-sig")))
+        return load_rig(Rig.model_validate(tomllib.loads(Path(rig).read_text("utf-8-sig"))))
+    except UsageError as error:
+        raise RotorkitError(f"{rig}: {error}") from error
     except OSError as error:
         raise cannot_read(rig, error) from error
     except UnicodeDecodeError as error:
@@ -189,6 +202,8 @@ def load_rig(rig: Rig | str | os.PathLike[str] | None) -> Rig:
 def _explain(problem: Any) -> str:
     names = [part for part in problem["loc"] if isinstance(part, str)]
     key = ".".join(names)
+    if problem["type"] == "extra_forbidden" and names[-1] == "bearing":
+        return "has `bearing` inside a table; move it to the top, above every [heading]"
     if problem["type"] == "extra_forbidden":
         tables: dict[str, Any] = {name: type(section) for name, section in Rig()}
         tables.update({"": Rig, "inputs": Input})
@@ -197,5 +212,6 @@ def _explain(problem: Any) -> str:
     if problem["type"] == "missing":
         return f"{key} lacks a value; add it"
     expected = {"tuple_type": "should be a list", "model_type": "should be a table"}
+    expected["string_type"] = "should be text, in quotes"
     reason = expected.get(problem["type"], problem["msg"].removeprefix("Input "))
     return f"{key} is {problem['input']!r}, but {reason[0].lower()}{reason[1:]}"

@@ -18,6 +18,7 @@ def acquire(
     rpm: float | None = None,
     label: str = "",
     group: str = "",
+    bearing: str = "",
     seconds: float | None = None,
     takes: int = 1,
     pause_s: float = 0,
@@ -42,15 +43,19 @@ def acquire(
 
     The file is ``output``, or has a time-stamped name in ``folder``; none is ever overwritten.
     ``rpm`` is the nominal speed, and the true one is measured. The takes share one ``group``,
-    since they share a mounting. With ``require_rotation``, a take in which no speed can be
-    measured is flagged ``stopped``. The options from ``device`` on set up the hardware, as in
+    since they share a mounting, and each has the ``time`` at which it began. ``bearing`` holds the
+    defect orders, geometry or designation of the bearing, for ``diagnose``. With
+    ``require_rotation``, a take in which no speed can be measured is flagged ``stopped``.
+
+    The options from ``device`` on set up the hardware, as in
     ``device="sim"``, ``accelerometer=["x=ai0", "y=ai1"]``, ``tach="ai2"`` or ``server="lab-pc"``.
+    Recording starts after ``settle_s``, or later if a sensor's offset is still decaying.
 
     After an overflow, a lost device or Ctrl-C, what was read is saved and flagged ``incomplete``,
     and the error is then raised.
     """
     sensors = (accelerometer, probe, tach, sensitivity)
-    wiring = Wiring(device, server, rig, *sensors, iepe, rate_hz, settle_s, fault, seed)
+    wiring = Wiring(device, server, rig, *sensors, iepe, rate_hz, settle_s, fault, seed, bearing)
     tachometer_pulses = wiring.inputs[-1].pulses_per_rev
     need_positive(rpm=rpm, seconds=seconds, pulses_per_rev=pulses_per_rev)
     if takes < 1 or not 0 <= pause_s < math.inf:

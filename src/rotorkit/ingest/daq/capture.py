@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from rotorkit.data.history import logged
+from rotorkit.data.quality import Flag, Quality
 from rotorkit.errors import RotorkitError, positive
 from rotorkit.feedback import note, track
 from rotorkit.ingest.daq.finish import finish, levels
@@ -47,6 +48,8 @@ def capture(
     inputs = [wire.model_dump() for wire in wiring.inputs]
     settings = asdict(wiring) | {"rig": str(wiring.rig or ""), "inputs": inputs, "takes": takes}
     meta = meta | {"sensitivity": ", ".join(filter(None, map(sensitivity_text, wiring.inputs)))}
+    if bearing := wiring.loaded_rig.bearing:
+        meta["bearing"] = bearing
     header = {
         "channels": [asdict(channel) for channel in wiring.channels],
         "history": logged("acquire", rpm=meta["rpm"], seconds=seconds, **settings),
@@ -60,8 +63,11 @@ def capture(
                 both_copies = 2 * 4 * len(inputs) * samples * takes  # the spool and the file
                 check_room(spool.folder.parent, both_copies, "shorten it, lower `rate_hz=`")
                 header |= {"rate_hz": sampler.rate_hz, "samples": samples}
+                unsettled = [Flag("unsettled", name) for name in sampler.settle(wiring.settle_s)]
+                meta["quality"] = str(Quality(unsettled))
                 for number in track(range(1, takes + 1), "takes", takes):
-                    sampler.discard(wiring.settle_s if number == 1 else pause_s)
+                    if number > 1:
+                        sampler.discard(pause_s)
                     _record(sampler, spool, number, header | {"meta": meta | sampler.facts})
         except (RotorkitError, OSError, KeyboardInterrupt):
             if spool.takes():
@@ -71,7 +77,7 @@ def capture(
 
 
 def _record(sampler: Sampler, spool: Spool, number: int, header: dict[str, Any]) -> None:
-    header["meta"]["time"] = datetime.now().astimezone().isoformat(timespec="seconds")
+    header["meta"]["time"] = datetime.now().astimezone().isoformat(timespec="milliseconds")
     spool.describe(number, header)
     spool.fill(number, sampler.blocks(header["samples"]))
     if overloaded := sampler.overloaded():
@@ -98,7 +104,7 @@ def watch_levels(wiring: Wiring, seconds: float, rpm: float | None) -> Iterator[
     """The level of each sensor twice a second, for ``seconds``. Nothing is saved."""
     readings = math.ceil(positive(seconds, "`seconds=`") / _METER_S)
     with _open(wiring, rpm) as sampler:
-        sampler.discard(wiring.settle_s)
+        sampler.settle(wiring.settle_s)
         for _ in range(readings):
             signal = np.hstack([*sampler.blocks(math.ceil(_METER_S * sampler.rate_hz))])
             overloads = "".join(f"; {name} OVERLOAD" for name in sampler.overloaded())
@@ -107,7 +113,8 @@ def watch_levels(wiring: Wiring, seconds: float, rpm: float | None) -> Iterator[
 
 def list_devices(server: str | None = None) -> list[str]:
     """One line for each NI device with analog inputs, and one for the simulated rig."""
-    from rotorkit.ingest.daq.ni_devices import explained, find_devices, transport
+    from rotorkit.ingest.daq.ni_devices import find_devices
+    from rotorkit.ingest.daq.ni_driver import explained, transport
 
     with transport(server) as options, explained(server or "NI-DAQmx"):
         return [*map(str, find_devices(options)), f"{SIM}: the simulated rig"]

@@ -1,67 +1,17 @@
-"""Reach NI's driver, here or through its gRPC device server, and ask what is attached."""
+"""What is attached to NI's driver, and which module each input is on."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import grpc
 from nidaqmx import GrpcSessionOptions, errors
 from nidaqmx.constants import Coupling
 from nidaqmx.system import System
 
 from rotorkit.errors import RotorkitError, UsageError
-
-DEFAULT_PORT = 31763
-DEADLINE_S = 30.0  # for each remote call; nidaqmx would wait for ever on a cut cable
-
-_TRY_SIM = "to try rotorkit without hardware, give `device=sim`"
-_OVERFLOW = "samples were lost in an overflow; lower `rate_hz=`, or close other programs"
-_CAUSES = {
-    -200279: _OVERFLOW,
-    -200361: _OVERFLOW,
-    -200010: _OVERFLOW,
-    -200284: "stopped sending samples; check its cable and power",
-    -201003: "cannot be reached; check its cable and power",
-    -50103: "is in use by another program; close that one, such as a test panel in NI MAX",
-}
-
-
-@contextmanager
-def explained(where: str) -> Iterator[None]:
-    """Turn every failure of nidaqmx into one line."""
-    try:
-        yield
-    except (errors.DaqNotFoundError, errors.DaqNotSupportedError) as error:
-        raise RotorkitError(
-            "the NI-DAQmx driver is not installed; install it (Windows or Linux), or give "
-            f"`server=` for a device on another computer; {_TRY_SIM}"
-        ) from error
-    except errors.RpcError as error:
-        raise RotorkitError(
-            f"{where}: the NI gRPC device server gave no answer ({error.description}); "
-            "check `server=`, the network, and that the server is running"
-        ) from error
-    except errors.Error as error:
-        code = getattr(error, "error_code", 0)
-        cause = _CAUSES.get(code) or " ".join(str(error).split())
-        raise RotorkitError(f"{where}: {cause} (NI error {code})") from error
-
-
-class _Deadline(grpc.UnaryUnaryClientInterceptor):
-    def intercept_unary_unary(self, continuation: Any, details: Any, request: Any) -> Any:
-        return continuation(details._replace(timeout=DEADLINE_S), request)
-
-
-@contextmanager
-def transport(server: str | None) -> Iterator[GrpcSessionOptions | None]:
-    """The options that lead to ``HOST[:PORT]``, or None for this computer's own driver."""
-    if not server:
-        yield None
-        return
-    address = server if server.rpartition(":")[2].isdecimal() else f"{server}:{DEFAULT_PORT}"
-    with grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)]) as channel:
-        yield GrpcSessionOptions(grpc.intercept_channel(channel, _Deadline()), "")
+from rotorkit.feedback import note
+from rotorkit.ingest.daq.ni_driver import TRY_SIM, UNREACHABLE, explained
+from rotorkit.ingest.daq.wiring import SENSORS, Wiring
 
 
 @dataclass(frozen=True)
@@ -100,19 +50,51 @@ class Device:
         )
 
 
-def find_devices(options: GrpcSessionOptions | None) -> list[Device]:
-    """Those that can sample a voltage on a clock. A chassis or a thermocouple module cannot."""
-    system = System.remote(options) if options else System.local()
-    devices = map(_describe, system.devices)
-    return [d for d in devices if d.terminals and d.ranges_v and d.highest_single_rate_hz]
+@dataclass(frozen=True)
+class Unreachable:
+    """A device that the driver lists, and that does not answer."""
+
+    name: str
+    trouble: str
+
+    def __str__(self) -> str:
+        return self.trouble
+
+
+def device_names(options: GrpcSessionOptions) -> list[str]:
+    return System.remote(options).devices.device_names
+
+
+def find_devices(
+    options: GrpcSessionOptions | None, only: Sequence[str] = ()
+) -> list[Device | Unreachable]:
+    """Those that can sample a voltage on a clock: a chassis or a thermocouple module cannot.
+
+    Given ``only``, no others are asked, since one that is off the network takes long to fail.
+    """
+    found: list[Device | Unreachable] = []
+    for device in (System.remote(options) if options else System.local()).devices:
+        if only and device.name.lower() not in only:
+            continue
+        try:
+            with explained(device.name):
+                described = _describe(device)
+        except RotorkitError as error:
+            found.append(Unreachable(device.name, str(error)))
+            continue
+        if described.terminals and described.ranges_v and described.highest_single_rate_hz:
+            found.append(described)
+    return found
 
 
 def _describe(device: Any) -> Device:
     def ask(attribute: str, default: Any) -> Any:
         try:
             return getattr(device, attribute)
-        except errors.DaqError:  # a device refuses to be asked about what it lacks
-            return default
+        except errors.DaqError as error:
+            if error.error_code in UNREACHABLE:
+                raise
+            return default  # a device refuses to be asked about what it lacks
 
     return Device(
         name=device.name,
@@ -130,20 +112,55 @@ def _describe(device: Any) -> Device:
     )
 
 
-def pick_device(devices: Sequence[Device], names: set[str], iepe: bool) -> Device:
-    """The device that ``names`` agree on or, without any, the one real device that suits."""
-    if len({name.lower() for name in names}) > 1:
-        raise UsageError(f"all inputs must be on one device, not on {' and '.join(sorted(names))}")
-    attached = ", ".join(f"{device.name} ({device.product})" for device in devices) or "none"
-    if names:
-        name = next(iter(names))
-        fitting = [device for device in devices if device.name.lower() == name.lower()]
-        lacking = f"no device is named {name!r}"
-    else:
-        fitting = [d for d in devices if not d.simulated and (d.iepe_a or not iepe)]
-        lacking = f"no real device with {'IEPE' if iepe else 'analog'} inputs was found"
+def modules_of(wiring: Wiring, options: GrpcSessionOptions | None) -> list[Device]:
+    """The device of each input: the one in its terminal, as in ``Mod2/ai0``, or else the main one.
+
+    That is ``wiring.device``, or the one that the sensors name, or the one real device that suits.
+    """
+    names = [wire.terminal.rpartition("/")[0].strip("/") for wire in wiring.inputs]
+    pairs = zip(names, wiring.inputs, strict=True)
+    of_sensors = {name.lower(): name for name, wire in pairs if name and wire.kind in SENSORS}
+    if not wiring.device and len(of_sensors) > 1 and "" in names:
+        raise UsageError("the sensors are on several modules; write each input as MODULE/ai0")
+    main = wiring.device or next(iter(of_sensors.values()), "")
+    names = [name or main for name in names]
+    found = find_devices(options, [name.lower() for name in names] if all(names) else ())
+    by_name = {device.name.lower(): device for device in found}
+    modules: dict[str, Device] = {}
+    for name in filter(None, names):
+        if (device := by_name.get(name.lower())) is None:
+            raise _lacking(f"no device is named {name!r}", find_devices(options))
+        if isinstance(device, Unreachable):
+            raise RotorkitError(device.trouble)
+        modules[name] = device
+    if "" in names:
+        modules[""] = _suitable(found, wiring, modules.get(names[-1]))
+    return [modules[name] for name in names]
+
+
+def _suitable(found: list[Device | Unreachable], wiring: Wiring, tach: Device | None) -> Device:
+    iepe = wiring.iepe and any(wire.kind == "accelerometer" for wire in wiring.inputs)
+    answering = [device for device in found if isinstance(device, Device)]
+    fitting = [d for d in answering if (d is tach or not d.simulated) and (d.iepe_a or not iepe)]
     if not fitting:
-        raise RotorkitError(f"{lacking} (attached: {attached}); name one as `device=`; {_TRY_SIM}")
-    if len(fitting) > 1:
-        raise RotorkitError(f"several devices would do ({attached}); choose one with `device=`")
-    return fitting[0]
+        raise _lacking(
+            f"no real device with {'IEPE' if iepe else 'analog'} inputs was found", found
+        )
+    if len(fitting) > 1 and tach not in fitting:
+        raise RotorkitError(
+            f"several devices would do ({_listed(found)}); choose one with `device=`"
+        )
+    for device in found:
+        if isinstance(device, Unreachable):
+            note(f"passing over {device}")
+    return tach if tach in fitting else fitting[0]
+
+
+def _listed(found: list[Device | Unreachable]) -> str:
+    products = (d.product if isinstance(d, Device) else "cannot be reached" for d in found)
+    return ", ".join(f"{d.name} ({what})" for d, what in zip(found, products, strict=True))
+
+
+def _lacking(what: str, found: list[Device | Unreachable]) -> RotorkitError:
+    attached = _listed(found) or "none"
+    return RotorkitError(f"{what} (attached: {attached}); name one with `device=`; {TRY_SIM}")

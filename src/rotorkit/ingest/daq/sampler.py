@@ -15,8 +15,11 @@ class Sampler(Protocol):
     def blocks(self, samples: int) -> Iterator[np.ndarray]:
         """The next ``samples``, as (channels, time) blocks. Any break in them is an error."""
 
+    def settle(self, least_s: float) -> list[str]:
+        """Wait for the sensors after switching on. Returns the channels that never settled."""
+
     def discard(self, seconds: float) -> None:
         """Let this much time go by."""
 
     def overloaded(self) -> list[str]:
-        """The channels that left their range since this was last asked, if the device knows."""
+        """The sensors that left their range since this was last asked, if the device knows."""

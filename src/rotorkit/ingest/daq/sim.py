@@ -81,8 +81,12 @@ class SimSampler:
             take.signal[[0, 1]] = take.signal[[1, 0]]
         yield take.signal
 
-    def discard(self, seconds: float) -> None:
+    def settle(self, least_s: float) -> list[str]:
         """The simulator discards its own start-up."""
+        return []
+
+    def discard(self, seconds: float) -> None:
+        """No time passes between simulated takes."""
 
     def overloaded(self) -> list[str]:
         return []

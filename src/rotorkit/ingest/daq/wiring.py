@@ -33,9 +33,10 @@ class Wiring:
     sensitivity: Texts = ()
     iepe: bool = True
     rate_hz: float | None = None
-    settle_s: float = 3.0  # AC coupling near 0.5 Hz takes this long to forget a sensor's 12 V bias
+    settle_s: float = 3.0
     fault: str | None = None
     seed: int | None = None
+    bearing: str = ""
 
     def __post_init__(self) -> None:
         if self.device != SIM and (self.fault or self.seed is not None):
@@ -46,7 +47,7 @@ class Wiring:
 
     @cached_property
     def loaded_rig(self) -> Rig:
-        return load_rig(self.rig)
+        return load_rig(self.rig).with_bearing(self.bearing)
 
     @property
     def wanted_rate_hz(self) -> float:
@@ -97,9 +98,10 @@ def _inputs(
         )
     for i, text in enumerate(stated):
         sensors[i] = sensors[i].but(sensitivity=_millivolts(text, sensors[i].kind))
-    inputs = [_named(wire, alone=len(sensors) == 1) for wire in sensors + tachs]
+    terminals = [wire.terminal.rpartition("/")[2] for wire in sensors]
+    inputs = [_named(wire, terminals) for wire in sensors + tachs]
     distinct: dict[str, list[str]] = {
-        "terminal": [wire.terminal.rpartition("/")[2].lower() for wire in inputs],
+        "terminal": [wire.terminal.strip("/").lower() for wire in inputs],
         "name": [wire.name for wire in inputs],
         "axis": [wire.axis for wire in inputs if wire.axis],
         "kind": [wire.kind for wire in tachs],
@@ -125,10 +127,12 @@ def _default(rig: Rig) -> list[Input]:
     return [Input(terminal="ai0")]
 
 
-def _named(wire: Input, alone: bool) -> Input:
+def _named(wire: Input, terminals: list[str]) -> Input:
     """The default names are those that ``simulate`` gives, so that one model reads both."""
-    usual = {"tachometer": "keyphasor", "accelerometer": "bearing" if alone else ""}
-    name = wire.name or wire.axis or usual.get(wire.kind) or wire.terminal.rpartition("/")[2]
+    usual = {"tachometer": "keyphasor", "accelerometer": "bearing" if len(terminals) == 1 else ""}
+    short = wire.terminal.rpartition("/")[2]
+    own = short if terminals.count(short) == 1 else wire.terminal.strip("/").replace("/", "-")
+    name = wire.name or wire.axis or usual.get(wire.kind) or own
     if "," in name:
         raise UsageError(f"{name!r} has a comma; give one input at a time, each with a plain name")
     return wire.but(
