@@ -1,4 +1,4 @@
-"""Download public data sets from their owners into ROTORKIT_DATA, and write their manifests.
+"""Download public data sets into ROTORKIT_DATA, and write their manifests.
 
 The data stays its owners', under their terms: see docs/importing.md. A rerun fetches only what is
 missing or damaged.
@@ -21,8 +21,15 @@ SOURCES = {
     "hit-sm": f"{GITHUB}/hitwzc/Bearing-datasets",
     "cwru": "https://engineering.case.edu/sites/default/files",
     "keyphasor": f"{GITHUB}/sexroute/phase/a6abdebf6d421cec76577c20a35c7429ce01aaf4",
+    "paderborn": f"{GITHUB}/nitzsche-fzi/machinery-fault-detection"
+    "/77a6c1faf9c0bc4c9b3877800d488e3792f6eae0",
+    "cwru-sizes": f"{GITHUB}/cathysiyu/Mechanical-datasets"
+    "/9732a2820f4cdf91fa7d1d0cc95442376660f5dd",
+    "ims": f"{GITHUB}/RicardoPSLopes/IMS-DATASET/24d07ee057edac93866aef41e369539dce303da0",
+    "femto": f"{GITHUB}/Lucky-Loek/ieee-phm-2012-data-challenge-dataset"
+    "/129d43e0aa71e1da992bb4c0f69d54fd990c58cf",
 }
-MANIFEST_COLUMNS = ("path", "label", "rpm", "rate", "load")
+MANIFEST_COLUMNS = ("path", "label", "rpm", "rate", "load", "group", "hours")
 
 
 def fetch_set(folder: Path, base: str, files: list[dict[str, str]]) -> bool:
@@ -37,7 +44,7 @@ def fetch_set(folder: Path, base: str, files: list[dict[str, str]]) -> bool:
             cause = "its checksum differs" if isinstance(error, ValueError) else error
             print(f"{path}: cannot be fetched from {url}: {cause}", file=sys.stderr)
             failed += 1
-    columns = [name for name in MANIFEST_COLUMNS if files[0][name]]
+    columns = [name for name in MANIFEST_COLUMNS if files[0].get(name)]
     if not failed and "label" in columns:
         rows = [columns, *([file[name] for name in columns] for file in files)]
         text, manifest = "".join(",".join(row) + "\n" for row in rows), folder / "manifest.csv"
@@ -49,7 +56,7 @@ def fetch_set(folder: Path, base: str, files: list[dict[str, str]]) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="*", help=f"Any of {', '.join(SOURCES)}. Default: all.")
-    parser.add_argument("--mirror", help="Fetch MIRROR/SET/... instead of from the owners.")
+    parser.add_argument("--mirror", help="Fetch MIRROR/SET/... instead.")
     parser.add_argument("--list", type=Path, default=Path(__file__).with_name("data-files.csv"))
     options = parser.parse_args()
     if unknown := set(options.sets) - set(SOURCES):

@@ -1,6 +1,7 @@
 import csv
 import hashlib
 import os
+import runpy
 import subprocess
 import sys
 import threading
@@ -11,6 +12,11 @@ from pathlib import Path
 import pytest
 
 SHELL = Path(__file__).parents[2] / "shell"
+SCRIPT = (
+    [sys.executable, SHELL / "fetch_data.py"]
+    if os.name == "nt"
+    else ["sh", SHELL / "fetch-data.sh"]
+)
 
 
 @pytest.fixture
@@ -32,7 +38,7 @@ def test_only_files_with_the_right_checksum_are_kept(tmp_path, mirror):
     served, folder = tmp_path / "served/hit-sm/a folder", tmp_path / "data" / "hit-sm"
     run = partial(
         subprocess.run,
-        ["sh", SHELL / "fetch-data.sh", "--mirror", mirror, "--list", tmp_path / "list.csv"],
+        [*SCRIPT, "--mirror", mirror, "--list", tmp_path / "list.csv"],
         env=os.environ
         | {"ROTORKIT_DATA": str(folder.parent), "PYTHON": sys.executable, "no_proxy": "127.0.0.1"},
         capture_output=True,
@@ -56,11 +62,16 @@ def test_only_files_with_the_right_checksum_are_kept(tmp_path, mirror):
     ]
 
 
-@pytest.mark.parametrize("name", ["adi-cbm", "hit-sm"])
+@pytest.mark.parametrize("name", ["adi-cbm", "hit-sm", "paderborn", "cwru-sizes", "ims", "femto"])
 def test_the_list_describes_the_real_sets(real_data, name):
     listed = csv.DictReader((SHELL / "data-files.csv").read_text().splitlines())
     listed = [file for file in listed if file["set"] == name]
     manifest = list(csv.DictReader((real_data / name / "manifest.csv").read_text().splitlines()))
+    base = runpy.run_path(str(SHELL / "fetch_data.py"))["SOURCES"][name]
+    for file in listed:
+        owner, repository, commit = [*base.split("/")[3:], ""][:3]
+        file |= {"repository": f"{owner}/{repository}", "commit": commit}
+        file["original"] = file["upstream"]
     assert [{key: file[key] for key in manifest[0]} for file in listed] == manifest
     content = (real_data / name / listed[0]["path"]).read_bytes()
     assert hashlib.sha256(content).hexdigest() == listed[0]["sha256"]

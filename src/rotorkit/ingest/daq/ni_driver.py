@@ -114,7 +114,7 @@ def clear_abandoned(options: GrpcSessionOptions, devices: Iterable[str]) -> bool
 
 
 def _is_being_read(task: Task) -> bool:
-    positions, deadline = set(), time.monotonic() + BUFFER_S
+    positions, deadline = set[int](), time.monotonic() + BUFFER_S
     while len(positions) < 2 and time.monotonic() < deadline:
         with suppress(errors.DaqError):  # it has not started yet, or has overflowed
             positions.add(task.in_stream.curr_read_pos)
