@@ -1,0 +1,1 @@
+"""What a recording shows of its machine, and which faults that points to."""
