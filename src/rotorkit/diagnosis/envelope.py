@@ -1,8 +1,8 @@
 """Envelope spectra of many carrier bands, each against its own noise.
 
-Impacts ring the housing at frequencies that nobody knows beforehand. So the spectrum is whitened,
-which also removes tones, and cut into overlapping bands. The envelopes of neighbouring bands are
-then added in twos, fours and so on, which matches a resonance of any width.
+Impacts ring the housing at frequencies that nobody knows beforehand. So the spectrum is rid of its
+tones, whose beats would pass for impacts, and cut into overlapping bands. The envelopes of
+neighbouring bands are then added in twos, fours and so on, which matches a resonance of any width.
 """
 
 from dataclasses import dataclass
@@ -11,16 +11,21 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 from scipy.ndimage import uniform_filter1d
+from scipy.special import digamma
 
 from rotorkit.dsp.orders import hann
 
 PADDING = 2  # points of an envelope spectrum in one bin
+#: Longer recordings are averaged in pieces. Else any comb, however shallow, would grow clear.
+_PIECE_REVOLUTIONS = 100
 _MOST_BANDS = 24
 _TAPER = 0.02  # of the length, at each end
-_WHITENING_BLOCKS, _FEWEST_BLOCK_BINS = 256, 32
-_TONE = 2.5  # times the noise's amplitude, which noise itself passes in one bin of 500
-_DYNAMIC_RANGE = 1e-11  # of power; below it there is only rounding
-_FLOOR_ORDERS, _FEWEST_FLOOR_BINS = 4, 48
+_FLOOR_BLOCKS, _FEWEST_BLOCK_BINS = 256, 32
+_TONE_BINS, _TONE_POWER = 9, 1.5  # a tone has this many times the floor's power over so many bins
+_DYNAMIC_RANGE = 3e-6  # of amplitude; below it there is only rounding
+_NOISE_ORDERS, _FEWEST_NOISE_BINS = 4, 48
+_FLAT = 1.5  # of the quietest bands' power
+_KURTOSIS_PIECES = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,14 +33,17 @@ class EnvelopeSpectra:
     """One column for each carrier band, and ``PADDING * revolutions`` rows for each order."""
 
     revolutions: float
+    """In each of the pieces that were averaged."""
     bands_hz: np.ndarray
     """(bands, 2): each band's lower and upper edge."""
+    rings: np.ndarray
+    """(bands,): False where the spectrum is only a flat floor, as electrical noise leaves it."""
     level: np.ndarray
     """(orders, bands): the logarithm of the power over that of the noise nearby."""
     noise: np.ndarray
     """(orders, bands): the logarithm of the noise's squared modulation depth."""
     kurtosis: float
-    """Of the whitened signal's most impulsive band. Gaussian noise has 3."""
+    """Of the most impulsive band that rings, over most of the time. Gaussian noise has 3."""
 
     @property
     def points_per_order(self) -> float:
@@ -55,37 +63,38 @@ def envelope_spectra(
     The shaft makes ``revolutions`` in it: evenly, or as ``turns`` (time,) says.
     """
     bin_hz = rate_hz / len(signal)
-    white = _whitened(signal, int(bandwidth_hz / bin_hz))
+    spectrum = _without_tones(signal, int(bandwidth_hz / bin_hz))
     fastest = 1 if turns is None else np.diff(turns).max() * len(signal) / revolutions
-    step = int(
-        min(max(top_order * revolutions * fastest, len(white) / _MOST_BANDS), len(white) / 2)
-    )
-    power = _band_power(white, step)
+    step = max(top_order * revolutions * fastest, len(spectrum) / _MOST_BANDS)
+    step = int(min(step, len(spectrum) / 2))
+    power, rings = _without_spikes(_band_power(spectrum, step))
     if turns is not None:
         power = _by_angle(power, turns)
     power /= power.mean(axis=-1, keepdims=True)
-    kurtosis = 1.5 * float(np.vecdot(power, power).max()) / power.shape[-1]
 
-    # The logarithm keeps one knock or spike from raising the noise at every order.
-    envelopes = np.log1p(power)
-    window = hann(envelopes.shape[-1]).astype(np.float32)
-    envelopes -= (envelopes @ window / window.sum())[:, None]
-    envelopes *= window * (2 / window.sum())
-    points = int(PADDING * min(top_order * revolutions, step))
-    spectra = fft.rfft(envelopes, PADDING * len(window))[:, :points]
+    share = min(1, _PIECE_REVOLUTIONS / revolutions)
+    length = int(share * power.shape[-1])
+    points = int(PADDING * share * min(top_order * revolutions, step))
+    first, last = _groups(len(power))
+    # The logarithm keeps one knock from raising the noise at every order.
+    level, pieces = _modulation(np.log1p(power), length, points, first, last)
+    revolutions *= length / power.shape[-1]
+    span = int(PADDING * max(_NOISE_ORDERS * revolutions, _FEWEST_NOISE_BINS))
+    noise = uniform_filter1d(level, span, mode="reflect")
+    noise += np.float32(np.log(pieces) - digamma(pieces))  # from a mean logarithm to a mean
+    flat = np.r_[0, np.cumsum(~rings)]
+    return EnvelopeSpectra(
+        revolutions,
+        np.stack([first, last + 1], axis=-1) * step * bin_hz,
+        flat[first] == flat[last],
+        (level - noise).T.copy(),
+        noise.T,
+        _kurtosis(power[rings] if rings.any() else power),
+    )
 
-    first, last = _groups(len(spectra))
-    sums = np.cumsum(np.vstack([np.zeros_like(spectra[:1]), spectra]), axis=0)
-    depth = np.abs(sums[last] - sums[first]) / (last - first).astype(np.float32)[:, None]
-    level = 2 * np.log(depth + np.float32(1e-9))
-    span = int(PADDING * max(_FLOOR_ORDERS * revolutions, _FEWEST_FLOOR_BINS))
-    noise = uniform_filter1d(level, span, mode="reflect") + np.float32(np.euler_gamma)
-    bands_hz = np.stack([first, last + 1], axis=-1) * step * bin_hz
-    return EnvelopeSpectra(revolutions, bands_hz, (level - noise).T.copy(), noise.T, kurtosis)
 
-
-def _whitened(signal: np.ndarray, bins: int) -> np.ndarray:
-    """The first ``bins`` of the spectrum over its running median, with tones cut down."""
+def _without_tones(signal: np.ndarray, bins: int) -> np.ndarray:
+    """The first ``bins`` of the spectrum, with whatever stands above its running median cut out."""
     tapered = (signal - signal.mean()).astype(np.float32)
     tapered /= max(float(np.abs(tapered).max()), 1e-30)
     edge = max(1, int(_TAPER * len(signal)))
@@ -94,35 +103,80 @@ def _whitened(signal: np.ndarray, bins: int) -> np.ndarray:
     tapered[-edge:] *= ramp[::-1]
     spectrum = fft.rfft(tapered)[:bins]
     size = np.abs(spectrum)
-    block = min(len(size), max(len(size) // _WHITENING_BLOCKS, _FEWEST_BLOCK_BINS))
+    block = min(len(size), max(len(size) // _FLOOR_BLOCKS, _FEWEST_BLOCK_BINS))
     blocks = np.sort(size[: len(size) // block * block].reshape(-1, block), axis=-1)
-    rms = blocks[:, block // 2] / np.sqrt(np.log(2)) + size.max() * _DYNAMIC_RANGE**0.5 + 1e-30
-    floor = np.interp(np.arange(len(size)), (np.arange(len(rms)) + 0.5) * block, rms)
-    return spectrum / np.maximum(floor.astype(np.float32), size / _TONE)
+    rms = blocks[:, block // 2] / np.sqrt(np.log(2)) + size.max() * _DYNAMIC_RANGE + 1e-15
+    size /= np.interp(np.arange(len(size)), (np.arange(len(rms)) + 0.5) * block, rms)
+    return spectrum / np.maximum(1, uniform_filter1d(size * size, _TONE_BINS) / _TONE_POWER)
 
 
-def _band_power(white: np.ndarray, step: int) -> np.ndarray:
+def _band_power(spectrum: np.ndarray, step: int) -> np.ndarray:
     """(bands, time): the squared envelope of bands two steps wide and one step apart."""
     shape = np.sqrt(hann(2 * step)).astype(np.float32)
-    padded = np.r_[white, np.zeros(step // 2, white.dtype)]
+    padded = np.r_[spectrum, np.zeros(step // 2, spectrum.dtype)]
     bands = sliding_window_view(padded, 2 * step)[::step] * shape
-    return np.abs(fft.ifft(bands, fft.next_fast_len(3 * step, real=True))) ** 2 + np.float32(1e-30)
+    return np.abs(fft.ifft(bands, fft.next_fast_len(3 * step, real=True))) ** 2 + np.float32(1e-25)
+
+
+def _without_spikes(power: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """``power`` with electrical spikes damped, and which bands stand above a flat floor.
+
+    An inverter's spike adds the same power to every band, so the quietest bands measure it. An
+    impact adds far more to the resonances than to those, and so it is left nearly whole.
+    """
+    mean = power.mean(axis=-1)
+    quiet = np.argsort(mean)[: len(power) // 4]
+    flat = mean < _FLAT * mean.min()
+    if len(quiet) == 0 or flat.sum() < max(2, len(power) / 3):
+        return power, np.ones(len(power), bool)
+    spikes = uniform_filter1d(power[quiet].mean(axis=0), 3)
+    spikes = np.maximum(spikes - np.median(spikes), 0)
+    usual = np.median(power[:, :: 1 + power.shape[-1] // 512], axis=-1, keepdims=True)
+    return power / (1 + spikes / usual), ~flat
 
 
 def _by_angle(power: np.ndarray, turns: np.ndarray) -> np.ndarray:
     """``power`` (bands, time) at equal steps of shaft angle, without its growth with speed."""
     count = power.shape[-1]
-    angles = np.linspace(turns[0], turns[-1], count, endpoint=False)
+    angles = np.linspace(turns[0], turns[-1], count)
     at = np.interp(angles, turns, np.linspace(0, count, len(turns), endpoint=False))
     even = np.array([np.interp(at, np.arange(count), band) for band in power], np.float32)
-    return even / uniform_filter1d(even, max(1, count // 8), mode="reflect")
+    trend = uniform_filter1d(even, max(1, count // 8), mode="reflect")
+    return even / np.maximum(trend, 1e-6 * trend.max(axis=-1, keepdims=True))
 
 
 def _groups(bands: int) -> tuple[np.ndarray, np.ndarray]:
     """The first band of each group and the one after its last: ones, twos, fours... and all."""
     groups = {(0, bands)}
-    for width in 1 << np.arange(bands.bit_length()):
+    for width in (1 << power for power in range(bands.bit_length())):
         starts = [*range(0, bands - width, max(width // 2, min(width, 2))), bands - width]
         groups |= {(start, start + width) for start in starts}
     first, last = np.array(sorted(groups)).T
     return first, last
+
+
+def _modulation(
+    envelopes: np.ndarray, length: int, points: int, first: np.ndarray, last: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """(groups, points): each group's log squared depth, and how many spectra it is the mean of."""
+    window = np.sqrt(hann(length)).astype(np.float32)
+    window /= window.sum()
+    pieces = envelopes.shape[-1] / length
+    starts = np.linspace(0, envelopes.shape[-1] - length, round(2 * pieces - 1)).astype(int)
+    members = np.arange(len(envelopes))
+    means = (first[:, None] <= members) & (members < last[:, None])
+    means = (means / (last - first)[:, None]).astype(np.float32)
+    power = np.full((len(first), points), 1e-18, np.float32)
+    for start in starts:
+        piece = envelopes[:, start : start + length]
+        spectra = fft.rfft((piece - (piece @ window)[:, None]) * window, PADDING * length)
+        power += np.abs((means @ spectra[:, :points].view(np.float32)).view(np.complex64)) ** 2
+    return np.log(power * np.float32(4 / len(starts))), min(len(starts), 1.5 * pieces - 0.5)
+
+
+def _kurtosis(power: np.ndarray) -> float:
+    """The median over pieces of time, so that one knock does not count."""
+    size = power.shape[-1] // _KURTOSIS_PIECES
+    pieces = power[:, : size * _KURTOSIS_PIECES].reshape(len(power), -1, size)
+    each = 1.5 * np.vecdot(pieces, pieces) / size / (pieces.mean(axis=-1) ** 2 + 1e-20)
+    return float(np.sort(each, axis=-1)[:, _KURTOSIS_PIECES // 2].max())

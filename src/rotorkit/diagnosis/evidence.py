@@ -1,24 +1,21 @@
 """What an analyst measures on one recording. Rules, the default model and alarms all read this."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import fft
 
 from rotorkit.data.channels import VIBRATION, Channel
-from rotorkit.diagnosis.envelope import envelope_spectra
-from rotorkit.diagnosis.impacts import Impacts, find_impacts, top_order
-from rotorkit.dsp.integration import QUANTITIES
-from rotorkit.dsp.orders import hann
+from rotorkit.diagnosis import levels
+from rotorkit.diagnosis.envelope import EnvelopeSpectra, envelope_spectra
+from rotorkit.diagnosis.impacts import Impacts, find_impacts, shaft_comb, top_order
+from rotorkit.diagnosis.levels import BAND_EDGES_HZ, ORDERS
 from rotorkit.dsp.speed import refine_speed
 from rotorkit.dsp.velocity import velocity_band_hz
 from rotorkit.physics.bearings import BearingOrders
 
-#: Whole orders to 10X, and the fractions that rubs and loose parts raise.
-ORDERS = np.array([*range(1, 11), 1 / 3, 1 / 2, 2 / 3, 3 / 2, 5 / 2, 7 / 2])
-#: Octaves, then half octaves where housings ring.
-BAND_EDGES_HZ = 10 * 2 ** np.r_[0:7, 7:12.1:0.5]
+_SHAFT_COMB = 0.4  # the strength from which impacts once a turn give the speed
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +31,10 @@ class ChannelEvidence:
     order_noise: np.ndarray
     """What the noise beside each order would read."""
     whirl_order: float
-    """Where the largest line between 0.3X and 0.49X is."""
+    """Where the tallest line under 0.49X is."""
     whirl: float
-    """And its velocity."""
+    """Its velocity."""
+    whirl_noise: float
     velocity: float
     """Overall, in the band that ISO 20816 grades."""
     bands: np.ndarray
@@ -45,6 +43,12 @@ class ChannelEvidence:
     """Of the most impulsive band. Gaussian noise has 3."""
     impacts: dict[str, Impacts]
     """By fault: each of ``DEFECTS`` if the bearing is known, and ``UNEXPLAINED``."""
+    shaft_impacts: Impacts
+    """The train at once a turn."""
+    velocity_spectrum: np.ndarray
+    """Mean square in each bin up to 12X; ``Evidence.revolutions`` bins make an order."""
+    envelope: EnvelopeSpectra | None
+    """Kept only on request, since it is large."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,14 +59,14 @@ class Evidence:
     speed_found: bool
     """Whether the signal or a tachometer bears ``rpm`` out. If not, it is the stated speed."""
     revolutions: float
+    bandwidth_hz: float
     bearing: BearingOrders | None
     channels: tuple[ChannelEvidence, ...]
 
     def strength(self, fault: str) -> float:
         """The strength of a bearing fault on the channel where it is greatest."""
-        return max(
-            (c.impacts[fault].strength for c in self.channels if fault in c.impacts), default=0
-        )
+        each = (c.impacts[fault].strength for c in self.channels if fault in c.impacts)
+        return max(each, default=0.0)
 
 
 def measure(
@@ -74,59 +78,62 @@ def measure(
     *,
     bandwidth_hz: float | None = None,
     turns: np.ndarray | None = None,
+    keep_envelope: bool = False,
 ) -> Evidence:
     """The evidence in ``signal`` (channels, time), whose shaft turns at about ``rpm``.
 
-    ``turns`` (time,) is the shaft's angle in revolutions from a tachometer; the speed may then vary.
+    ``turns`` (time,) is the shaft's angle in revolutions, from a tachometer. With it the speed may
+    vary, and ``rpm`` is not used.
     """
     used = [i for i, channel in enumerate(channels) if channel.role == VIBRATION]
-    signal = signal[used, : fft.prev_fast_len(signal.shape[-1], real=True)]
-    seconds = signal.shape[-1] / rate_hz
+    length = fft.prev_fast_len(signal.shape[-1], real=True)
+    signal = signal[used, :length] * np.float32([[channels[i].si_factor] for i in used])
+    seconds = length / rate_hz
     bandwidth_hz = min(bandwidth_hz or rate_hz, rate_hz / 2)
-    found = refine_speed(signal, rate_hz, rpm)
-    found = found if found and abs(found.rpm / rpm - 1) < 0.05 else None
-    rpm, error = (found.rpm, found.error_rpm / found.rpm) if found else (rpm, 0.01)
+    if turns is None:
+        estimate = refine_speed(signal, rate_hz, rpm)
+        found, rpm = estimate is not None, estimate.rpm if estimate else rpm
+    else:
+        turns = turns[:length]
+        found, rpm = True, 60 * float(turns[-1] - turns[0]) / seconds
     revolutions = rpm / 60 * seconds
-    each = []
-    for values, channel in zip(signal, (channels[i] for i in used), strict=True):
-        spectra = envelope_spectra(values, rate_hz, bandwidth_hz, revolutions, top_order(bearing))
-        window = hann(len(values)).astype(np.float32)
-        power = np.abs(fft.rfft((values - values.mean()) * window)).astype(float) ** 2
-        power *= 16 / 3 * (channel.si_factor / len(values)) ** 2
-        hz = np.arange(len(power)) / seconds
-        times = QUANTITIES.index(channel.quantity) - 1 if channel.quantity in QUANTITIES else -1
-        gain = lambda f: (2 * np.pi * f) ** times
-        total = np.r_[0, np.cumsum(power)]
-        upto = lambda f: np.interp(f * seconds + 0.5, np.arange(len(total)), total)
-        at = ORDERS * rpm / 60
-        orders = np.sqrt(upto(at + 1.5 / seconds) - upto(at - 1.5 / seconds)) * gain(at)
-        noise = np.array(
-            [
-                np.sqrt(4.3 * np.median(power[np.abs(hz - f) < max(rpm / 120, 6 / seconds)]))
-                if f < bandwidth_hz
-                else np.nan
-                for f in at
-            ]
-        ) * gain(at)
-        low, high = velocity_band_hz(rpm)
-        inside = (hz >= low) & (hz <= high)
-        k = int(0.3 * revolutions) + 1
-        k += int(np.argmax(power[k : max(k + 1, int(0.49 * revolutions))]))
-        each.append(
-            ChannelEvidence(
-                channel.in_si(),
-                np.where(at < bandwidth_hz, orders, np.nan),
-                noise,
-                k / revolutions,
-                float(np.sqrt(power[k - 1 : k + 2].sum()) * gain(hz[k])),
-                float(np.sqrt(np.sum(power[inside] * gain(hz[inside]) ** 2))),
-                np.where(
-                    BAND_EDGES_HZ[:-1] * 1.15 < bandwidth_hz,
-                    np.sqrt(np.diff(upto(BAND_EDGES_HZ))),
-                    np.nan,
-                ),
-                spectra.kurtosis,
-                find_impacts(spectra, rpm / 60, error, bearing),
-            )
+    envelopes = [
+        envelope_spectra(values, rate_hz, bandwidth_hz, revolutions, top_order(bearing), turns)
+        for values in signal
+    ]
+    if not found:
+        combs = (shaft_comb(envelope, speed_found=False) for envelope in envelopes)
+        comb = max(combs, key=lambda impacts: impacts.strength)
+        if found := comb.strength >= _SHAFT_COMB:
+            rpm, revolutions = rpm * comb.order, revolutions * comb.order
+            envelopes = [replace(e, revolutions=e.revolutions * comb.order) for e in envelopes]
+
+    def of_channel(values: np.ndarray, channel: Channel, envelope: EnvelopeSpectra) -> ChannelEvidence:
+        power = levels.power_spectrum(values)[: int(bandwidth_hz * seconds) + 1]
+        band_hz = np.array(velocity_band_hz(rpm))[:, None]
+        top = int((ORDERS.max() + 2) * revolutions)
+        velocity = levels.as_velocity(power[: max(top, int(band_hz.max() * seconds) + 2)], 1 / seconds, channel)
+        overall = float(levels.rms_between(velocity, *band_hz * seconds)[0])
+        if turns is not None:
+            velocity = levels.velocity_by_angle(values, rate_hz, turns, channel)[: len(power)]
+        whirl_order = levels.whirl_order(velocity, revolutions)
+        sizes, noise = levels.at_orders(velocity, revolutions, np.r_[ORDERS, np.nan_to_num(whirl_order)])
+        bands = levels.rms_between(power, BAND_EDGES_HZ[:-1] * seconds, BAND_EDGES_HZ[1:] * seconds)
+        return ChannelEvidence(
+            channel=channel.in_si(),
+            orders=sizes[:-1],
+            order_noise=noise[:-1],
+            whirl_order=whirl_order,
+            whirl=float(sizes[-1]),
+            whirl_noise=float(noise[-1]),
+            velocity=overall,
+            bands=np.where(BAND_EDGES_HZ[:-1] * 2**0.25 < bandwidth_hz, bands, np.nan),
+            kurtosis=envelope.kurtosis,
+            impacts=find_impacts(envelope, rpm / 60, bearing, speed_found=found),
+            shaft_impacts=shaft_comb(envelope, speed_found=True),
+            velocity_spectrum=velocity[:top].astype(np.float32),
+            envelope=envelope if keep_envelope else None,
         )
-    return Evidence(rpm, found is not None, revolutions, bearing, tuple(each))
+
+    each = map(of_channel, signal, (channels[i] for i in used), envelopes)
+    return Evidence(rpm, found, revolutions, bandwidth_hz, bearing, tuple(each))

@@ -30,7 +30,7 @@ def find_faults(evidence: Evidence, baseline: Sequence[Evidence] = ()) -> list[F
     ``baseline`` is the same machine and sensors in health, at any speeds.
     """
     found = []
-    for fault in DEFECTS if evidence.bearing else [UNEXPLAINED]:
+    for fault in evidence.channels[0].impacts:
         best = max(evidence.channels, key=lambda c: c.impacts[fault].strength)
         impacts = best.impacts[fault]
         text = f"{best.channel.name}: impacts at {impacts.order:.2f}X"
