@@ -11,10 +11,11 @@ from rotorkit.diagnosis import levels
 from rotorkit.diagnosis.envelope import EnvelopeSpectra, envelope_spectra
 from rotorkit.diagnosis.impacts import Impacts, find_impacts, shaft_comb, top_order
 from rotorkit.diagnosis.levels import BAND_EDGES_HZ, ORDERS
-from rotorkit.dsp.speed import refine_speed
+from rotorkit.dsp.speed import estimate_speed
 from rotorkit.dsp.velocity import velocity_band_hz
 from rotorkit.physics.bearings import BearingOrders
 
+_SPEED_REACH = 1.07  # a little more than an induction motor slips
 _SHAFT_COMB = 0.4  # the strength from which impacts once a turn give the speed
 
 
@@ -39,16 +40,18 @@ class ChannelEvidence:
     """Overall, in the band that ISO 20816 grades."""
     bands: np.ndarray
     """The channel's own quantity, between ``BAND_EDGES_HZ``."""
+    resonance: float
+    """How far the power of the highest broad hump stands above the median. Mere noise has 1."""
     kurtosis: float
     """Of the most impulsive band. Gaussian noise has 3."""
     impacts: dict[str, Impacts]
     """By fault: each of ``DEFECTS`` if the bearing is known, and ``UNEXPLAINED``."""
     shaft_impacts: Impacts
     """The train at once a turn."""
-    velocity_spectrum: np.ndarray
+    velocity_spectrum: np.ndarray | None
     """Mean square in each bin up to 12X; ``Evidence.revolutions`` bins make an order."""
     envelope: EnvelopeSpectra | None
-    """Kept only on request, since it is large."""
+    """The two spectra are large, and kept only on request."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +81,7 @@ def measure(
     *,
     bandwidth_hz: float | None = None,
     turns: np.ndarray | None = None,
-    keep_envelope: bool = False,
+    keep_spectra: bool = False,
 ) -> Evidence:
     """The evidence in ``signal`` (channels, time), whose shaft turns at about ``rpm``.
 
@@ -87,40 +90,40 @@ def measure(
     """
     used = [i for i, channel in enumerate(channels) if channel.role == VIBRATION]
     length = fft.prev_fast_len(signal.shape[-1], real=True)
-    signal = signal[used, :length] * np.float32([[channels[i].si_factor] for i in used])
+    signal = signal[used, :length] * np.array([[channels[i].si_factor] for i in used], np.float32)
     seconds = length / rate_hz
     bandwidth_hz = min(bandwidth_hz or rate_hz, rate_hz / 2)
+    powers = [levels.power_spectrum(values)[: int(bandwidth_hz * seconds) + 1] for values in signal]
     if turns is None:
-        estimate = refine_speed(signal, rate_hz, rpm)
-        found, rpm = estimate is not None, estimate.rpm if estimate else rpm
+        seen = _speed_of_lines(signal, rate_hz, rpm, powers)
     else:
         turns = turns[:length]
-        found, rpm = True, 60 * float(turns[-1] - turns[0]) / seconds
-    revolutions = rpm / 60 * seconds
+        seen = 60 * float(turns[-1] - turns[0]) / seconds
+    rpm = seen or rpm
     envelopes = [
-        envelope_spectra(values, rate_hz, bandwidth_hz, revolutions, top_order(bearing), turns)
-        for values in signal
+        envelope_spectra(x, rate_hz, bandwidth_hz, rpm / 60 * seconds, top_order(bearing), turns)
+        for x in signal
     ]
-    if not found:
-        combs = (shaft_comb(envelope, speed_found=False) for envelope in envelopes)
-        comb = max(combs, key=lambda impacts: impacts.strength)
-        if found := comb.strength >= _SHAFT_COMB:
-            rpm, revolutions = rpm * comb.order, revolutions * comb.order
-            envelopes = [replace(e, revolutions=e.revolutions * comb.order) for e in envelopes]
+    if not seen and (order := _order_of_shaft_impacts(envelopes)):
+        seen = rpm = rpm * order
+        envelopes = [replace(e, revolutions=e.revolutions * order) for e in envelopes]
+    revolutions = rpm / 60 * seconds
+    band = np.array(velocity_band_hz(rpm))[:, None] * seconds
+    edges, top = BAND_EDGES_HZ * seconds, int(levels.TOP_ORDER * revolutions)
 
-    def of_channel(values: np.ndarray, channel: Channel, envelope: EnvelopeSpectra) -> ChannelEvidence:
-        power = levels.power_spectrum(values)[: int(bandwidth_hz * seconds) + 1]
-        band_hz = np.array(velocity_band_hz(rpm))[:, None]
-        top = int((ORDERS.max() + 2) * revolutions)
-        velocity = levels.as_velocity(power[: max(top, int(band_hz.max() * seconds) + 2)], 1 / seconds, channel)
-        overall = float(levels.rms_between(velocity, *band_hz * seconds)[0])
+    each = []
+    for i, values, power, envelope in zip(used, signal, powers, envelopes, strict=True):
+        channel = channels[i].in_si()
+        velocity = levels.as_velocity(power[: max(top, int(band.max()) + 2)], 1 / seconds, channel)
+        overall = float(levels.rms_between(velocity, *band)[0])
         if turns is not None:
             velocity = levels.velocity_by_angle(values, rate_hz, turns, channel)[: len(power)]
         whirl_order = levels.whirl_order(velocity, revolutions)
-        sizes, noise = levels.at_orders(velocity, revolutions, np.r_[ORDERS, np.nan_to_num(whirl_order)])
-        bands = levels.rms_between(power, BAND_EDGES_HZ[:-1] * seconds, BAND_EDGES_HZ[1:] * seconds)
-        return ChannelEvidence(
-            channel=channel.in_si(),
+        orders = np.r_[ORDERS, np.nan_to_num(whirl_order)]
+        sizes, noise = levels.at_orders(velocity, revolutions, orders)
+        bands = levels.rms_between(power, edges[:-1], edges[1:])
+        measured = ChannelEvidence(
+            channel=channel,
             orders=sizes[:-1],
             order_noise=noise[:-1],
             whirl_order=whirl_order,
@@ -128,12 +131,34 @@ def measure(
             whirl_noise=float(noise[-1]),
             velocity=overall,
             bands=np.where(BAND_EDGES_HZ[:-1] * 2**0.25 < bandwidth_hz, bands, np.nan),
+            resonance=levels.resonance(power),
             kurtosis=envelope.kurtosis,
-            impacts=find_impacts(envelope, rpm / 60, bearing, speed_found=found),
+            impacts=find_impacts(envelope, rpm / 60, bearing, speed_found=bool(seen)),
             shaft_impacts=shaft_comb(envelope, speed_found=True),
-            velocity_spectrum=velocity[:top].astype(np.float32),
-            envelope=envelope if keep_envelope else None,
+            velocity_spectrum=velocity[:top] if keep_spectra else None,
+            envelope=envelope if keep_spectra else None,
         )
+        each.append(measured)
+    return Evidence(rpm, bool(seen), revolutions, bandwidth_hz, bearing, tuple(each))
 
-    each = map(of_channel, signal, (channels[i] for i in used), envelopes)
-    return Evidence(rpm, found, revolutions, bandwidth_hz, bearing, tuple(each))
+
+def _speed_of_lines(
+    signal: np.ndarray, rate_hz: float, rpm: float, powers: list[np.ndarray]
+) -> float | None:
+    """The speed near ``rpm`` that the spectrum shows, if its 1X or 2X is beyond doubt.
+
+    A wrong speed is worse than none: it can put a defect's comb on a whole order, and so hide it.
+    """
+    found = estimate_speed(signal, rate_hz, rpm / _SPEED_REACH, rpm * _SPEED_REACH)
+    if found is None:
+        return None
+    revolutions = found.rpm / 60 * signal.shape[-1] / rate_hz
+    lines = (levels.at_orders(power, revolutions, ORDERS[:2]) for power in powers)
+    return found.rpm if any((size > levels.CLEAR * noise).any() for size, noise in lines) else None
+
+
+def _order_of_shaft_impacts(envelopes: list[EnvelopeSpectra]) -> float | None:
+    """The true speed over the stated one, if impacts once a turn show it."""
+    combs = (shaft_comb(envelope, speed_found=False) for envelope in envelopes)
+    comb = max(combs, key=lambda impacts: impacts.strength)
+    return comb.order if comb.strength >= _SHAFT_COMB else None

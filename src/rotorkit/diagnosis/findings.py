@@ -1,38 +1,32 @@
 """From evidence to findings: which faults, how clearly, and why."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from rotorkit.diagnosis.baseline import normals
+from rotorkit.diagnosis.bearing_rules import bearing_findings
 from rotorkit.diagnosis.evidence import Evidence
+from rotorkit.diagnosis.finding import FAINT, ROTOR_FAULTS, Finding
 from rotorkit.diagnosis.impacts import DEFECTS, UNEXPLAINED
+from rotorkit.diagnosis.rotor_rules import rotor_findings
 
-
-@dataclass(frozen=True)
-class Finding:
-    """A fault, and the measurement that points to it."""
-
-    fault: str
-    strength: float
-    """From 1 up it is enough to act on. Below, it is only worth watching."""
-    channel: str
-    order: float
-    evidence: str
-    """One sentence: the channel, the true order, the size, and what is normal."""
-    alternatives: tuple[str, ...] = ()
-    """Faults that this signal cannot part from it."""
-    check: str = ""
-    """What to measure or inspect next."""
+FAULTS = (*ROTOR_FAULTS, *DEFECTS, UNEXPLAINED)
 
 
 def find_faults(evidence: Evidence, baseline: Sequence[Evidence] = ()) -> list[Finding]:
-    """Findings of strength 0.5 or more, likeliest first.
+    """The findings, likeliest first. Those of strength under 1 are too faint to act on.
 
-    ``baseline`` is the same machine and sensors in health, at any speeds.
+    ``baseline`` is the same machine and sensors in health, best at the same speed and load.
     """
-    found = []
-    for fault in evidence.channels[0].impacts:
-        best = max(evidence.channels, key=lambda c: c.impacts[fault].strength)
-        impacts = best.impacts[fault]
-        text = f"{best.channel.name}: impacts at {impacts.order:.2f}X"
-        found.append(Finding(fault, impacts.strength, best.channel.name, impacts.order, text))
-    return sorted((f for f in found if f.strength >= 0.5), key=lambda f: -f.strength)
+    normal = normals(evidence, baseline)
+    bearings = bearing_findings(evidence, normal)
+    damaged = [finding for finding in bearings if finding.strength >= 1]
+    found = [*bearings, *rotor_findings(evidence, normal, damaged)]
+    return strongest([finding for finding in found if finding.strength >= FAINT])
+
+
+def strongest(findings: Sequence[Finding]) -> list[Finding]:
+    """One finding for each set of causes, likeliest first."""
+    kept: dict[frozenset[str], Finding] = {}
+    for finding in sorted(findings, key=lambda finding: -finding.strength):
+        kept.setdefault(frozenset(finding.faults), finding)
+    return list(kept.values())

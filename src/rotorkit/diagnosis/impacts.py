@@ -4,9 +4,10 @@ A comb's score is the sum of the logarithms of its lines over the noise, in the 
 A pit that moves through the load zone must show sidebands, so those count as much as harmonics.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from rotorkit.diagnosis.envelope import PADDING, EnvelopeSpectra
 from rotorkit.physics.bearings import BearingOrders
@@ -19,6 +20,8 @@ HARMONICS = 8
 _PLAIN, _WITH_SIDEBANDS = (6.0, 15.0), (8.0, 23.0)
 _ANYWHERE = (9.0, 22.0)  # a search over every order meets more by chance
 _SHALLOWEST = 0.04  # modulation depth to act on, however clear
+_FLAT_BAND = 0.75  # the weight of a band in which nothing rings, where trains are often electrical
+_BURSTS = 15, 0.25  # the kurtosis, and the depth at the cage's rate, of a ball that strikes at times
 _LINE = 2.0  # noise passes this level in one bin of 1,600
 _SLIP, _STATED_SPEED_ERROR = 0.01, 0.02  # standard deviations of a comb's place
 _REACH = 2.5  # of those
@@ -81,11 +84,11 @@ def find_impacts(
 
     def near(order: float, spacing: float) -> Impacts:
         orders = _grid(spectra, order * (1 - _REACH * spread), order * (1 + _REACH * spread))
-        scores = _scores(spectra, lines, orders, spacing)
+        scores = _scores(spectra, lines, orders, spacing) * np.where(spectra.rings, 1, _FLAT_BAND)
         scores -= ((orders[:, None] / order - 1) / spread) ** 2 / 2
         synchronous = speed_found and abs(order - round(order)) > 2 * _EXACT * order
         at, band, score = _summit(spectra, scores, orders, shaft_hz, _EXACT * synchronous)
-        scale = _WITH_SIDEBANDS if spacing else _PLAIN
+        scale = _WITH_SIDEBANDS if spacing else _PLAIN if order > 1 else _ANYWHERE
         return _described(spectra, lines, at, spacing, band, score, scale)
 
     found = {fault: near(*comb) for fault, comb in combs.items()}
@@ -97,12 +100,21 @@ def find_impacts(
         if fault != best and impacts.strength >= 1:
             _erase(spectra, lines, impacts.order, combs[fault][1] or 1)
 
+    if bearing:
+        found["bearing_ball"] = _ball(spectra, found["bearing_ball"], found["bearing_cage"])
+
     orders = _grid(spectra, *_UNEXPLAINED_ORDERS)
     bands = np.flatnonzero(spectra.rings)
     scores = _scores(spectra, lines[:, bands], orders, 0) if len(bands) else 0 * orders[:, None]
     at, band, score = _summit(spectra, scores, orders, shaft_hz, _EXACT if speed_found else _SLIP)
     band = int(bands[band]) if len(bands) else 0
     return found | {UNEXPLAINED: _described(spectra, lines, at, 0, band, score, _ANYWHERE)}
+
+
+def _ball(spectra: EnvelopeSpectra, ball: Impacts, cage: Impacts) -> Impacts:
+    """A ball's pit wanders off the track, and may leave no comb but bursts at the cage's rate."""
+    bursts = min(spectra.kurtosis / _BURSTS[0], cage.depth / _BURSTS[1]) if cage.harmonics else 0
+    return replace(cage, strength=bursts) if bursts >= max(1, ball.strength) else ball
 
 
 def _grid(spectra: EnvelopeSpectra, low: float, high: float) -> np.ndarray:
@@ -153,9 +165,9 @@ def _scores(
         within = np.searchsorted(row, len(spectra.level))
         scores[:within] += np.minimum(lines[row[:within]], cap[:within])
     if spacing:
-        scores += SW * lines[_rows(spectra, _sidebands(orders, spacing))].sum(axis=0)
+        scores += lines[_rows(spectra, _sidebands(orders, spacing))].sum(axis=0)
     return scores
-SW=1
+
 
 def _summit(
     spectra: EnvelopeSpectra, scores: np.ndarray, orders: np.ndarray, shaft_hz: float, whole: float
@@ -166,9 +178,7 @@ def _summit(
     """
     profile = scores.max(axis=1)
     blur = 0.05 / spectra.revolutions
-    width = 2 * HARMONICS // 2 + 1
-    from scipy.ndimage import maximum_filter1d
-    counted = np.where(profile >= maximum_filter1d(profile, width), profile, 0)
+    counted = np.where(profile >= maximum_filter1d(profile, HARMONICS + 1), profile, 0)
     if whole:
         counted[np.abs(orders - np.rint(orders)) < whole * orders + blur] = 0
     mains = np.abs(orders[:, None] - _MAINS_HZ / shaft_hz).min(axis=1) < _EXACT * orders + blur

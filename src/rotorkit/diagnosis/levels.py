@@ -10,6 +10,9 @@ from rotorkit.dsp.orders import hann
 #: Whole orders to 10X, and the fractions that rubs and loose parts raise.
 ORDERS = np.array([*range(1, 11), 1 / 3, 1 / 2, 2 / 3, 3 / 2, 5 / 2, 7 / 2])
 WHOLE = ORDERS % 1 == 0
+TOP_ORDER = 12
+#: A line this many times the noise beside it is surely a line.
+CLEAR = 2.5
 #: Octaves, then half octaves where housings ring.
 BAND_EDGES_HZ = 10 * 2 ** np.r_[0:7, 7:12.1:0.5]
 #: Where an oil film whirls. Under the lower limit it has locked on to a resonance, as whip.
@@ -18,6 +21,7 @@ WHIRL_ORDERS = (0.2, 0.49)
 _LOBE_BINS = 1.5  # either side; a Hann window leaves 98% of a tone within them
 _WANDER = 0.003  # share by which an order strays while the speed is called steady
 _NOISE_POINTS = 25
+_HUMPS, _FEWEST_HUMP_BINS = 64, 256
 _SAMPLES_PER_TURN = 128
 
 
@@ -44,7 +48,7 @@ def velocity_by_angle(
 ) -> np.ndarray:
     """The ``power_spectrum`` of velocity, resampled so that bin k is k cycles in all of ``turns``."""
     seconds, speeds_hz = len(signal) / rate_hz, np.diff(turns) * rate_hz
-    spectrum = fft.rfft(signal - signal.mean())[: int((ORDERS.max() + 2) * speeds_hz.max() * seconds)]
+    spectrum = fft.rfft(signal - signal.mean())[: int(TOP_ORDER * speeds_hz.max() * seconds)]
     hz = np.maximum(np.arange(len(spectrum)), 1) / seconds
     gain = np.where(hz > speeds_hz.min() / 8, (2j * np.pi * hz) ** -integrations(channel), 0)
     size = fft.next_fast_len(16 * len(spectrum), real=True)
@@ -89,3 +93,11 @@ def whirl_order(power: np.ndarray, revolutions: float) -> float:
     orders = (at + shifts) / revolutions
     below = orders < WHIRL_ORDERS[1]
     return float(orders[below][np.argmax(level[at[below]])]) if below.any() else np.nan
+
+
+def resonance(power: np.ndarray) -> float:
+    """The highest median of a block of bins over the median block. Drift in the first is left out."""
+    size = min(max(len(power) // _HUMPS, _FEWEST_HUMP_BINS), len(power) // 4)
+    blocks = power[size : len(power) // size * size].reshape(-1, size)[:, :: 1 + size // 1024]
+    medians = np.sort(blocks, axis=-1)[:, blocks.shape[-1] // 2]
+    return float(medians.max() / (np.median(medians) + 1e-300))

@@ -1,0 +1,57 @@
+"""A fault, the measurement that points to it, and the units in which people read that."""
+
+import math
+from dataclasses import dataclass
+
+from rotorkit.data.channels import Channel
+from rotorkit.data.units import UNKNOWN
+from rotorkit.diagnosis.levels import integrations
+
+ROTOR_FAULTS = ("unbalance", "misalignment", "bent_shaft", "looseness", "rub", "whirl", "crack")
+#: From this strength a finding is worth watching, and from 1 worth acting on.
+FAINT = 0.7
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """A new field needs a default, for older files."""
+
+    fault: str
+    alternatives: tuple[str, ...] = ()
+    """Faults that this signal cannot part from it."""
+    strength: float
+    """From 1 up it is enough to act on. It ranks findings, and is no probability."""
+    evidence: str
+    """One sentence: the channel, the true order, the size, and what is normal."""
+    check: str
+    """What to measure or inspect next; it parts the fault from its alternatives."""
+    channel: str
+    order: float | None
+    size: float
+    normal: float
+    """The baseline's size, or without one the limit of a sound machine."""
+    unit: str
+
+    @property
+    def faults(self) -> tuple[str, ...]:
+        return (self.fault, *self.alternatives)
+
+
+def strength_of(ratio: float) -> float:
+    """A measurement over its limit, as a strength: past the limit it grows only slowly."""
+    return float(ratio if ratio < 1 else 1 + math.log(ratio))
+
+
+def line_unit(channel: Channel, hz: float) -> tuple[float, str]:
+    """What turns a line's RMS velocity in SI units into the figure that analysts quote, and its unit."""
+    if channel.quantity in ("acceleration", "velocity"):
+        return 1e3, "mm/s RMS"
+    own = (2 * math.pi * hz) ** integrations(channel)
+    if channel.quantity == "displacement":
+        return own * 2 * math.sqrt(2) * 1e6, "um peak to peak"
+    return own, "RMS" if channel.unit == UNKNOWN else f"{channel.unit} RMS"
+
+
+def figure(value: float) -> str:
+    """Two significant digits, or all those before the point."""
+    return f"{value:.0f}" if value >= 10 else f"{value:#.2g}".rstrip(".")
