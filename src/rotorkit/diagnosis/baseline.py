@@ -11,6 +11,7 @@ SAME_SPEED = 0.06  # speeds whose logarithms differ by less are compared as they
 _SIGMAS = 4
 _ASSUMED_SCATTER = np.log(2) / _SIGMAS  # so that with one recording the limit is a doubling
 _LEAST_FACTOR, _MOST_FACTOR = 1.5, 3.0  # however steady or scattered the baseline
+_LEAST_BAND_FACTOR = 2.0  # noise follows the load and the mounting of the sensor
 _OTHER_SPEED_FACTOR = 1.5  # resonances amplify each speed differently
 #: The least and greatest power of the speed by which a level grows. Unbalance force grows with the
 #: square, so velocity with the cube until a resonance; broadband noise grows more slowly.
@@ -63,6 +64,7 @@ def normals(evidence: Evidence, baseline: Sequence[Evidence]) -> list[Normal | N
         whirl = _level([c.whirl for c in healthy], speeds, _ORDER_GROWTH)
         velocity = _level([c.velocity for c in healthy], speeds, _ORDER_GROWTH)
         bands = _level([c.bands for c in healthy], speeds, _BAND_GROWTH)
+        bands = Level(bands.usual, np.maximum(bands.factor, _LEAST_BAND_FACTOR))
         found.append(Normal(orders, whirl, velocity, bands, healthy))
     return found
 

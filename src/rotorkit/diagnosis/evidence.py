@@ -41,7 +41,7 @@ class ChannelEvidence:
     bands: np.ndarray
     """The channel's own quantity, between ``BAND_EDGES_HZ``."""
     resonance: float
-    """How far the power of the highest broad hump stands above the median. Mere noise has 1."""
+    """How far the power of the clearest broad hump stands above its valleys. Mere noise has 1."""
     kurtosis: float
     """Of the most impulsive band. Gaussian noise has 3."""
     impacts: dict[str, Impacts]

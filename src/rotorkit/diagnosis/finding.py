@@ -2,12 +2,15 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 from rotorkit.data.channels import Channel
 from rotorkit.data.units import UNKNOWN
 from rotorkit.diagnosis.levels import integrations
 
 ROTOR_FAULTS = ("unbalance", "misalignment", "bent_shaft", "looseness", "rub", "whirl", "crack")
+#: What sensors on the housing measure. Displacement is taken for a shaft probe's.
+HOUSING = ("acceleration", "velocity")
 #: From this strength a finding is worth watching, and from 1 worth acting on.
 FAINT = 0.7
 
@@ -42,9 +45,14 @@ def strength_of(ratio: float) -> float:
     return float(ratio if ratio < 1 else 1 + math.log(ratio))
 
 
-def line_unit(channel: Channel, hz: float) -> tuple[float, str]:
+def housing_mm_s(channel: Channel, velocity: float) -> float | None:
+    """``velocity`` in mm/s. None for a shaft probe or an unknown unit, which no zone grades."""
+    return 1e3 * velocity if channel.quantity in HOUSING else None
+
+
+def line_unit(channel: Channel, hz: Any) -> tuple[Any, str]:
     """What turns a line's RMS velocity in SI units into the figure that analysts quote, and its unit."""
-    if channel.quantity in ("acceleration", "velocity"):
+    if channel.quantity in HOUSING:
         return 1e3, "mm/s RMS"
     own = (2 * math.pi * hz) ** integrations(channel)
     if channel.quantity == "displacement":

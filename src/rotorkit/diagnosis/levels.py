@@ -22,6 +22,7 @@ _LOBE_BINS = 1.5  # either side; a Hann window leaves 98% of a tone within them
 _WANDER = 0.003  # share by which an order strays while the speed is called steady
 _NOISE_POINTS = 25
 _HUMPS, _FEWEST_HUMP_BINS = 64, 256
+_CHANCE_HUMP = 6  # over the root of the bins: the range of 64 means of logarithms of noise
 _SAMPLES_PER_TURN = 128
 
 
@@ -96,8 +97,12 @@ def whirl_order(power: np.ndarray, revolutions: float) -> float:
 
 
 def resonance(power: np.ndarray) -> float:
-    """The highest median of a block of bins over the median block. Drift in the first is left out."""
-    size = min(max(len(power) // _HUMPS, _FEWEST_HUMP_BINS), len(power) // 4)
-    blocks = power[size : len(power) // size * size].reshape(-1, size)[:, :: 1 + size // 1024]
-    medians = np.sort(blocks, axis=-1)[:, blocks.shape[-1] // 2]
-    return float(medians.max() / (np.median(medians) + 1e-300))
+    """How far the clearest broad hump of ``power`` stands above the valleys on both its sides.
+
+    Noise of any slope gives about 1, since what chance would give is taken off.
+    """
+    size = max(1, min(max(len(power) // _HUMPS, _FEWEST_HUMP_BINS), len(power) // 4))
+    blocks = power[: len(power) // size * size].reshape(-1, size)
+    level = np.log((blocks / (blocks.max() + 1e-300)).astype(np.float32) + 1e-30).mean(axis=-1)
+    valleys = np.maximum(np.minimum.accumulate(level), np.minimum.accumulate(level[::-1])[::-1])
+    return float(np.exp(max((level - valleys).max() - _CHANCE_HUMP / size**0.5, 0)))

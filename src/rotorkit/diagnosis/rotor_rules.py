@@ -36,7 +36,7 @@ CHECKS = {
     ),
     frozenset({"whirl"}): (
         "Check the oil's temperature and pressure, and the bearing's load and clearance. Change "
-        "the speed: whirl follows it, and whip stays at the critical speed. Rule out a belt."
+        "the speed: whirl follows it, and whip stays at the critical speed. Rule out a belt, and the cage of a rolling bearing."
     ),
     frozenset({"bearing", "misalignment"}): (
         "Lubricate the bearing and measure again. If the noise stays, check the alignment and the "
@@ -91,10 +91,10 @@ def _once_a_turn(channel: Lines) -> Finding:
 def _harmonics(channel: Lines, knocking: bool) -> Finding:
     """A coupling or a crack adds 2X and some 3X. A contact or a gap cuts the motion, and adds many."""
     raised = HARMONIC & (channel.excess >= 1)
-    added = np.nan_to_num(channel.sizes**2 - channel.has_baseline * channel.usual**2)
+    added = np.nan_to_num(channel.sizes**2 - (channel.usual**2 if channel.has_baseline else 0))
     series = raised.sum() >= _MANY or raised[3:].sum() >= _MANY - 1
     if not (series and added[raised].sum() > added[1]) and not (knocking and raised.any()):
-        at = 1 + int(channel.has_baseline and channel.excess[2] > max(1, channel.excess[1]) > channel.excess[1])
+        at = 2 if channel.has_baseline and channel.excess[1] < 1 <= channel.excess[2] else 1
         return _finding(channel, at, ("misalignment", "crack"), channel.excess[at])
     change = channel.sizes[0] / channel.usual[0] if channel.has_baseline else 1
     rubs = knocking or not 1 / _CHANGED < change < _CHANGED
@@ -110,7 +110,7 @@ def _subharmonic(evidence: Evidence, channel: Lines) -> Finding:
     excess = np.where(FRACTION, channel.excess, 0)
     whirl, blur = channel.orders[WHIRL], 0.25 / evidence.revolutions + 0.003
     exact = (np.abs(whirl - np.array([1 / 3, 1 / 2])) < blur).any()
-    if not exact and evidence.bearing is None:  # a rolling bearing has no oil film to whirl
+    if not exact:
         excess[np.abs(channel.orders - whirl) < 3 / evidence.revolutions] = 0
         excess[WHIRL] = channel.excess[WHIRL]
     at = int(np.argmax(excess))

@@ -6,7 +6,7 @@ import numpy as np
 
 from rotorkit.diagnosis.baseline import Level, Normal
 from rotorkit.diagnosis.evidence import ChannelEvidence, Evidence
-from rotorkit.diagnosis.finding import figure, line_unit
+from rotorkit.diagnosis.finding import HOUSING, figure, line_unit
 from rotorkit.diagnosis.levels import BAND_EDGES_HZ, CLEAR, ORDERS, WHOLE
 
 #: The place of the line under 0.49X, which follows ``ORDERS`` in the arrays here.
@@ -84,10 +84,10 @@ def _by_practice(
     noise: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Limits and excess with no baseline: 1X by its size, and other lines by their share of it."""
-    limits = _SHARES * max(c.orders[0] for c in alike)
+    # A direction in which 1X happens to be small does not make its other lines large.
+    limits = _SHARES * max(seen.orders[0], max(c.orders[0] for c in alike) / 2)
     scale, _ = line_unit(seen.channel, evidence.rpm / 60)
-    quoted = {"acceleration": _HOUSING_MM_S, "velocity": _HOUSING_MM_S}
-    quoted["displacement"] = _SHAFT_UM / evidence.rpm**0.5
+    quoted = dict.fromkeys(HOUSING, _HOUSING_MM_S) | {"displacement": _SHAFT_UM / evidence.rpm**0.5}
     limits[0] = quoted.get(seen.channel.quantity, np.inf) / scale
     excess = np.nan_to_num(sizes / np.maximum(limits, 2 * CLEAR * noise + 1e-300))
     rotor = np.nansum([np.r_[c.orders[:6], c.orders[~WHOLE], c.whirl] ** 2 for c in alike])

@@ -1,0 +1,63 @@
+"""What ``diagnose`` says of one recording."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from rotorkit.data.history import plain
+from rotorkit.data.model import Document
+from rotorkit.diagnosis.finding import Finding
+
+NORMAL, ABNORMAL, STOPPED, UNUSABLE = STATUSES = ("normal", "abnormal", "stopped", "unusable")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Diagnosis:
+    """One entry of ``content["diagnoses"]``. A new field needs a default, for older files."""
+
+    source: str
+    status: str
+    reason: str | None = None
+    """Why it is not normal, where no finding says so."""
+    findings: Sequence[Finding] = ()
+    faint: Sequence[Finding] = ()
+    """Too faint to act on."""
+    notes: Sequence[str] = ()
+    """What limits the diagnosis."""
+    rpm: float | None = None
+    velocity_rms_mm_s: float | None = None
+    """The largest among the sensors on the housing."""
+    zone: str | None = None
+    bearing: str | None = None
+    label: str | None = None
+    time: str | float | None = None
+    channels: Sequence[dict[str, Any]] = field(default_factory=list)
+    """Each channel's overall figures, and the scales of its spectra."""
+
+    def as_json(self) -> dict[str, Any]:
+        """In JSON's types. Causes that look alike are listed one after the other, each in full."""
+        lists = {key: _each_cause(getattr(self, key)) for key in ("findings", "faint")}
+        return plain(asdict(self) | lists)
+
+
+def _each_cause(findings: Sequence[Finding]) -> list[dict[str, Any]]:
+    return [
+        asdict(replace(f, fault=fault, alternatives=tuple(o for o in f.faults if o != fault)))
+        for f in findings
+        for fault in f.faults
+    ]
+
+
+def diagnoses_in(document: Document) -> list[Diagnosis]:
+    """The diagnoses of a file from ``diagnose``, with causes that look alike as one finding."""
+
+    def findings(entries: list[dict[str, Any]]) -> list[Finding]:
+        first: dict[str, dict[str, Any]] = {}
+        for entry in entries:
+            first.setdefault(entry["evidence"], entry | {"alternatives": tuple(entry["alternatives"])})
+        return [Finding(**entry) for entry in first.values()]
+
+    return [
+        Diagnosis(**entry | {key: findings(entry[key]) for key in ("findings", "faint")})
+        for entry in document.content["diagnoses"]
+    ]

@@ -1,0 +1,39 @@
+"""Whether the machine turns at all. A stopped one shows no fault, and must not pass for sound."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rotorkit.diagnosis.baseline import nearest_in_speed
+from rotorkit.diagnosis.evidence import ChannelEvidence, Evidence
+
+_RESONANCE = 1.25
+_QUIET_M_S2 = 0.02  # RMS; the quietest running machines have several times this
+_QUIET_SHARE = 0.2  # of the baseline's level
+_FEWEST_REVOLUTIONS = 5  # in fewer, a running machine may show neither its speed nor a resonance
+
+
+def why_stopped(evidence: Evidence, baseline: Sequence[Evidence] = ()) -> str | None:
+    """The sign that the machine stands still, or None if it seems to run."""
+    levels = {c.channel.name: _level(c) for c in evidence.channels}
+    if baseline:
+        usual = (c for e in nearest_in_speed(baseline, evidence.rpm) for c in e.channels)
+        shares = [levels[c.channel.name] / _level(c) for c in usual if c.channel.name in levels]
+        if shares and max(shares) < _QUIET_SHARE and not evidence.speed_found:
+            return f"no shaft speed shows, and the level is {max(shares):.0%} of the baseline's"
+    if evidence.speed_found or any(evidence.strength(f) >= 1 for f in evidence.channels[0].impacts):
+        return None
+    sign = f"nothing turns near {evidence.rpm:.0f} rpm, and"
+    if all(c.channel.quantity == "acceleration" for c in evidence.channels) and (
+        max(levels.values()) < _QUIET_M_S2
+    ):
+        return f"{sign} the level is only {max(levels.values()):.2g} m/s2 RMS"
+    if evidence.revolutions >= _FEWEST_REVOLUTIONS and all(
+        c.resonance < _RESONANCE for c in evidence.channels
+    ):
+        return f"{sign} the spectrum is plain noise, with no resonance"
+    return None
+
+
+def _level(seen: ChannelEvidence) -> float:
+    return float(np.sqrt(np.nansum(seen.bands**2))) + 1e-300
