@@ -4,6 +4,7 @@ from .io.writer import save as save
 from .steps.acquire import acquire as acquire
 from .steps.adapt import adapt as adapt
 from .steps.augment import augment as augment
+from .steps.diagnose import diagnose as diagnose
 from .steps.embed import embed as embed
 from .steps.evaluate import evaluate as evaluate
 from .steps.export import export as export

@@ -38,6 +38,7 @@ LINES = {
     "adapt": "adapt in/model.h5 in/take.h5 -o out/a.h5",
     "evaluate": "evaluate in/model.h5 in/take.h5 -o out/a.h5",
     "predict": "predict in/model.h5 in/take.h5 -o out/a.h5",
+    "diagnose": "diagnose in/take.h5 -o out/a.h5",
     "plot": "plot in/result.h5 --format svg -o out/a.svg",
     "report": "report in/result.h5 --format md -o out/a.md",
     "export": "export in/take.h5 -o out/a.csv",

@@ -65,7 +65,7 @@ def command(
     if output:
         check_output(output, [*files, *baseline])
     bearing = importing.pop("bearing", None)
-    check_import_options([*files, *baseline], importing)
+    check_import_options([*files, *baseline] if files else [], importing)
     reading = {name: value for name, value in importing.items() if name != "manifest"}
     document = diagnose(
         rows_from(files, importing, output),

@@ -23,6 +23,9 @@ STAGES = {
         "simulate": "Simulate recordings of a rotor with faults.",
         "import": "Read measurement files into recordings.",
     },
+    "Diagnose without a model": {
+        "diagnose": "Find bearing and rotor faults, with the evidence.",
+    },
     "Prepare rows": {
         "select": "Join files, keep some rows or channels, and change metadata.",
         "split": "Divide rows into a training file and a test file.",
@@ -33,7 +36,7 @@ STAGES = {
         "embed": "Turn rows into the activations of a frozen network.",
         "smote": "Even out the classes with interpolated rows.",
     },
-    "Train and diagnose": {
+    "Train and predict": {
         "ga-search": "Search for a 1D network with a genetic algorithm.",
         "pretrain": "Train a model on labelled rows.",
         "adapt": "Carry a model to a new speed or load, without labels.",

@@ -46,11 +46,11 @@ def nearest_in_speed(baseline: Sequence[Evidence], rpm: float) -> list[Evidence]
     """The recordings at this speed, or else those at the nearest."""
     apart = np.abs(np.log([evidence.rpm / rpm for evidence in baseline]))
     reach = SAME_SPEED if apart.min() < SAME_SPEED else apart.min() + SAME_SPEED / 2
-    return [baseline[i] for i in np.flatnonzero(apart < reach)]
+    return [evidence for evidence, far in zip(baseline, apart, strict=True) if far < reach]
 
 
 def normals(evidence: Evidence, baseline: Sequence[Evidence]) -> list[Normal | None]:
-    """What is normal at this speed for each channel of ``evidence``; None if the baseline lacks it."""
+    """What is normal at this speed for each channel; None where the baseline lacks it."""
     found: list[Normal | None] = []
     for name in (c.channel.name for c in evidence.channels):
         having = [e for e in baseline if any(c.channel.name == name for c in e.channels)]
@@ -69,7 +69,9 @@ def normals(evidence: Evidence, baseline: Sequence[Evidence]) -> list[Normal | N
     return found
 
 
-def _level(sizes: Sequence[np.ndarray | float], speeds: np.ndarray, growth: tuple[float, float]) -> Level:
+def _level(
+    sizes: Sequence[np.ndarray | float], speeds: np.ndarray, growth: tuple[float, float]
+) -> Level:
     """The geometric mean and a limit from the scatter, both carried over by the log ``speeds``.
 
     Over the speed, each level is allowed the growth that would leave it largest.

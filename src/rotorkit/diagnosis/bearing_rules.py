@@ -6,6 +6,7 @@ from rotorkit.diagnosis.baseline import Normal
 from rotorkit.diagnosis.evidence import ChannelEvidence, Evidence
 from rotorkit.diagnosis.finding import FAINT, Finding
 from rotorkit.diagnosis.impacts import UNEXPLAINED, Impacts, defect_orders
+from rotorkit.diagnosis.symptoms import SHARP_KURTOSIS, keeps_time
 
 _PARTS = {
     "bearing_outer": "the outer race",
@@ -17,7 +18,6 @@ _USUAL_DEPTH = 0.15  # the deepest comb seen on sound bearings
 _NEW = 0.5  # a faint train that has gained this much strength over the baseline's is a finding
 _SEVERE = 2.0  # a train this strong is a finding even if the baseline has it
 _LESSER = 0.5  # beside a clearer defect, one under this share of its strength is an echo
-_KURTOSIS = 25
 _CHECK = (
     "Inspect this bearing and its lubricant, and plan its replacement. Measure again soon, "
     "to see how fast it grows."
@@ -86,12 +86,12 @@ def _place(evidence: Evidence, fault: str, impacts: Impacts) -> str:
 
 
 def _irregular(seen: ChannelEvidence, normal: Normal | None) -> Finding:
-    """Sharp impacts that follow neither a defect nor the shaft, as in a bearing that is breaking up."""
+    """Sharp impacts that follow neither a defect nor the shaft, as when a bearing breaks up."""
     usual = float(np.max([c.kurtosis for c in normal.healthy])) if normal else 3.0
-    limit = max(_KURTOSIS, 2 * usual)
+    limit = max(SHARP_KURTOSIS, 2 * usual)
     return Finding(
         fault=UNEXPLAINED,
-        strength=min(seen.kurtosis / limit, _SEVERE) if seen.shaft_impacts.strength < 1 else 0,
+        strength=0 if keeps_time(seen) else min(seen.kurtosis / limit, _SEVERE),
         evidence=f"{seen.channel.name}: sharp impacts with no rhythm, kurtosis "
         f"{seen.kurtosis:.0f}; {'the baseline' if normal else 'smooth running'} has {usual:.0f}",
         check="Look for debris or a damaged ball in the bearing, and for a loose sensor or cable.",

@@ -54,7 +54,9 @@ def diagnoses_in(document: Document) -> list[Diagnosis]:
     def findings(entries: list[dict[str, Any]]) -> list[Finding]:
         first: dict[str, dict[str, Any]] = {}
         for entry in entries:
-            first.setdefault(entry["evidence"], entry | {"alternatives": tuple(entry["alternatives"])})
+            first.setdefault(
+                entry["evidence"], entry | {"alternatives": tuple(entry["alternatives"])}
+            )
         return [Finding(**entry) for entry in first.values()]
 
     return [

@@ -11,12 +11,13 @@ from rotorkit.diagnosis import levels
 from rotorkit.diagnosis.envelope import EnvelopeSpectra, envelope_spectra
 from rotorkit.diagnosis.impacts import Impacts, find_impacts, shaft_comb, top_order
 from rotorkit.diagnosis.levels import BAND_EDGES_HZ, ORDERS
-from rotorkit.dsp.speed import estimate_speed
+from rotorkit.dsp.speed import refine_speed
 from rotorkit.dsp.velocity import velocity_band_hz
 from rotorkit.physics.bearings import BearingOrders
 
-_SPEED_REACH = 1.07  # a little more than an induction motor slips
-_SHAFT_COMB = 0.4  # the strength from which impacts once a turn give the speed
+_STATED_ERROR = 0.018  # the share by which a stated speed is typically wrong
+_COMB_BINS = 0.2  # the error in the place of a line
+_SHAFT_COMB = 0.7  # the strength from which impacts once a turn give the speed
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,26 +94,29 @@ def measure(
     signal = signal[used, :length] * np.array([[channels[i].si_factor] for i in used], np.float32)
     seconds = length / rate_hz
     bandwidth_hz = min(bandwidth_hz or rate_hz, rate_hz / 2)
-    powers = [levels.power_spectrum(values)[: int(bandwidth_hz * seconds) + 1] for values in signal]
-    if turns is None:
-        seen = _speed_of_lines(signal, rate_hz, rpm, powers)
-    else:
+    error = _STATED_ERROR
+    if turns is not None:
         turns = turns[:length]
-        seen = 60 * float(turns[-1] - turns[0]) / seconds
-    rpm = seen or rpm
+        rpm, error = 60 * float(turns[-1] - turns[0]) / seconds, 0
+    elif found := refine_speed(signal, rate_hz, rpm):
+        rpm, error = found.rpm, min(found.error_rpm / found.rpm, _STATED_ERROR / 2)
     envelopes = [
         envelope_spectra(x, rate_hz, bandwidth_hz, rpm / 60 * seconds, top_order(bearing), turns)
         for x in signal
     ]
-    if not seen and (order := _order_of_shaft_impacts(envelopes)):
-        seen = rpm = rpm * order
-        envelopes = [replace(e, revolutions=e.revolutions * order) for e in envelopes]
+    if error == _STATED_ERROR:
+        combs = (shaft_comb(envelope, search=True) for envelope in envelopes)
+        comb = max(combs, key=lambda impacts: impacts.strength)
+        if comb.strength >= _SHAFT_COMB:
+            rpm, error = rpm * comb.order, min(_COMB_BINS / envelopes[0].revolutions, error / 2)
+            envelopes = [replace(e, revolutions=e.revolutions * comb.order) for e in envelopes]
     revolutions = rpm / 60 * seconds
     band = np.array(velocity_band_hz(rpm))[:, None] * seconds
     edges, top = BAND_EDGES_HZ * seconds, int(levels.TOP_ORDER * revolutions)
 
     each = []
-    for i, values, power, envelope in zip(used, signal, powers, envelopes, strict=True):
+    for i, values, envelope in zip(used, signal, envelopes, strict=True):
+        power = levels.power_spectrum(values)[: int(bandwidth_hz * seconds) + 1]
         channel = channels[i].in_si()
         velocity = levels.as_velocity(power[: max(top, int(band.max()) + 2)], 1 / seconds, channel)
         overall = float(levels.rms_between(velocity, *band)[0])
@@ -133,32 +137,10 @@ def measure(
             bands=np.where(BAND_EDGES_HZ[:-1] * 2**0.25 < bandwidth_hz, bands, np.nan),
             resonance=levels.resonance(power),
             kurtosis=envelope.kurtosis,
-            impacts=find_impacts(envelope, rpm / 60, bearing, speed_found=bool(seen)),
-            shaft_impacts=shaft_comb(envelope, speed_found=True),
+            impacts=find_impacts(envelope, rpm / 60, bearing, error),
+            shaft_impacts=shaft_comb(envelope),
             velocity_spectrum=velocity[:top] if keep_spectra else None,
             envelope=envelope if keep_spectra else None,
         )
         each.append(measured)
-    return Evidence(rpm, bool(seen), revolutions, bandwidth_hz, bearing, tuple(each))
-
-
-def _speed_of_lines(
-    signal: np.ndarray, rate_hz: float, rpm: float, powers: list[np.ndarray]
-) -> float | None:
-    """The speed near ``rpm`` that the spectrum shows, if its 1X or 2X is beyond doubt.
-
-    A wrong speed is worse than none: it can put a defect's comb on a whole order, and so hide it.
-    """
-    found = estimate_speed(signal, rate_hz, rpm / _SPEED_REACH, rpm * _SPEED_REACH)
-    if found is None:
-        return None
-    revolutions = found.rpm / 60 * signal.shape[-1] / rate_hz
-    lines = (levels.at_orders(power, revolutions, ORDERS[:2]) for power in powers)
-    return found.rpm if any((size > levels.CLEAR * noise).any() for size, noise in lines) else None
-
-
-def _order_of_shaft_impacts(envelopes: list[EnvelopeSpectra]) -> float | None:
-    """The true speed over the stated one, if impacts once a turn show it."""
-    combs = (shaft_comb(envelope, speed_found=False) for envelope in envelopes)
-    comb = max(combs, key=lambda impacts: impacts.strength)
-    return comb.order if comb.strength >= _SHAFT_COMB else None
+    return Evidence(rpm, error != _STATED_ERROR, revolutions, bandwidth_hz, bearing, tuple(each))

@@ -51,7 +51,7 @@ def housing_mm_s(channel: Channel, velocity: float) -> float | None:
 
 
 def line_unit(channel: Channel, hz: Any) -> tuple[Any, str]:
-    """What turns a line's RMS velocity in SI units into the figure that analysts quote, and its unit."""
+    """The factor from a line's RMS velocity in SI units to what analysts quote, and that unit."""
     if channel.quantity in HOUSING:
         return 1e3, "mm/s RMS"
     own = (2 * math.pi * hz) ** integrations(channel)

@@ -21,10 +21,15 @@ _PLAIN, _WITH_SIDEBANDS = (6.0, 15.0), (8.0, 23.0)
 _ANYWHERE = (9.0, 22.0)  # a search over every order meets more by chance
 _SHALLOWEST = 0.04  # modulation depth to act on, however clear
 _FLAT_BAND = 0.75  # the weight of a band in which nothing rings, where trains are often electrical
-_BURSTS = 15, 0.25  # the kurtosis, and the depth at the cage's rate, of a ball that strikes at times
+_BURSTS = (
+    15,
+    0.25,
+)  # the kurtosis, and the depth at the cage's rate, of a ball that strikes at times
 _LINE = 2.0  # noise passes this level in one bin of 1,600
-_SLIP, _STATED_SPEED_ERROR = 0.01, 0.02  # standard deviations of a comb's place
-_REACH = 2.5  # of those
+_SLIP = 0.01  # standard deviation of a defect's order: slip, and makers' differences
+_REACH = 2.5  # standard deviations
+_SHAFT_REACH = 0.05
+_APART = (1, 5)  # errors of the speed, between a defect's order and a whole one
 _EXACT = 0.002  # a comb this near a whole order, or the mains, is theirs
 _MAINS_HZ = np.array([50, 60, 100, 120, 300, 360])
 _UNEXPLAINED_ORDERS = (1.6, 12.0)
@@ -59,35 +64,44 @@ def defect_orders(bearing: BearingOrders) -> dict[str, tuple[float, float]]:
     return dict(zip(DEFECTS, combs, strict=True))
 
 
-def shaft_comb(spectra: EnvelopeSpectra, *, speed_found: bool) -> Impacts:
-    """The train near once a turn, as from a rub, a loose part or an inner race's load zone."""
-    reach = _EXACT if speed_found else _REACH * _STATED_SPEED_ERROR
+def shaft_comb(spectra: EnvelopeSpectra, *, search: bool = False) -> Impacts:
+    """The train once a turn, as from a rub, a loose part or an inner race's load zone.
+
+    With ``search`` it is sought within 5%, by its first two lines alone. The higher ones lie among
+    a race's lines and sidebands, which would pull it to where it hides that race.
+    """
     lines = _padded(np.maximum(spectra.level, 0))
+    reach = _SHAFT_REACH if search else _EXACT
     orders = _grid(spectra, 1 - reach, 1 + reach)
     own = lines[_rows(spectra, _NUMBERS * orders)]
-    # Without its first line, this would take a third of an outer race's order for the shaft's.
     scores = np.minimum(own, own[0]).sum(axis=0)
+    if search:
+        scores = (own[0] + np.minimum(own[1], own[0])) * 2
     at, band = np.unravel_index(np.argmax(scores), scores.shape)
-    return _described(spectra, lines, orders[at], 0, int(band), scores[at, band], _PLAIN)
+    order = orders[scores[:, band] == scores[at, band]].mean()  # several share the same points
+    return _described(spectra, lines, order, 0, int(band), scores[at, band], _PLAIN)
 
 
 def find_impacts(
-    spectra: EnvelopeSpectra, shaft_hz: float, bearing: BearingOrders | None, *, speed_found: bool
+    spectra: EnvelopeSpectra, shaft_hz: float, bearing: BearingOrders | None, speed_error: float
 ) -> dict[str, Impacts]:
     """The best train for each defect of ``bearing``, and under ``UNEXPLAINED`` the best other.
 
+    ``speed_error`` is the share by which the shaft's speed may be wrong.
     The clearest defect keeps its lines, so that its sidebands do not pass for a second one.
     """
     lines = _without_shaft(spectra)
-    spread = _SLIP if speed_found else _STATED_SPEED_ERROR
+    spread = float(np.hypot(_SLIP, speed_error))
     combs = defect_orders(bearing) if bearing else {}
 
     def near(order: float, spacing: float) -> Impacts:
         orders = _grid(spectra, order * (1 - _REACH * spread), order * (1 + _REACH * spread))
         scores = _scores(spectra, lines, orders, spacing) * np.where(spectra.rings, 1, _FLAT_BAND)
         scores -= ((orders[:, None] / order - 1) / spread) ** 2 / 2
-        synchronous = speed_found and abs(order - round(order)) > 2 * _EXACT * order
-        at, band, score = _summit(spectra, scores, orders, shaft_hz, _EXACT * synchronous)
+        # A comb at a whole order is the shaft's as surely as the speed parts that from the defect.
+        apart = abs(1 - round(order) / order) / max(speed_error, _EXACT)
+        kept = float(np.interp(apart, _APART, [1, 0]))
+        at, band, score = _summit(spectra, scores, orders, shaft_hz, _EXACT, kept)
         scale = _WITH_SIDEBANDS if spacing else _PLAIN if order > 1 else _ANYWHERE
         return _described(spectra, lines, at, spacing, band, score, scale)
 
@@ -106,7 +120,9 @@ def find_impacts(
     orders = _grid(spectra, *_UNEXPLAINED_ORDERS)
     bands = np.flatnonzero(spectra.rings)
     scores = _scores(spectra, lines[:, bands], orders, 0) if len(bands) else 0 * orders[:, None]
-    at, band, score = _summit(spectra, scores, orders, shaft_hz, _EXACT if speed_found else _SLIP)
+    at, band, score = _summit(
+        spectra, scores, orders, shaft_hz, np.clip(2 * speed_error, _EXACT, _SLIP), 0
+    )
     band = int(bands[band]) if len(bands) else 0
     return found | {UNEXPLAINED: _described(spectra, lines, at, 0, band, score, _ANYWHERE)}
 
@@ -135,7 +151,7 @@ def _rows(spectra: EnvelopeSpectra, orders: np.ndarray) -> np.ndarray:
 def _without_shaft(spectra: EnvelopeSpectra) -> np.ndarray:
     """The levels above the noise, less at each whole order what the whole orders around it have.
 
-    A line that stands alone beside 3X is thus kept, even if the recording is too short to part them.
+    A line that stands alone beside 3X is thus kept, even in a recording too short to part them.
     """
     lines = _padded(np.maximum(spectra.level, 0))
     whole = _rows(spectra, np.arange(1, (len(lines) - 3) / spectra.points_per_order))
@@ -170,17 +186,22 @@ def _scores(
 
 
 def _summit(
-    spectra: EnvelopeSpectra, scores: np.ndarray, orders: np.ndarray, shaft_hz: float, whole: float
+    spectra: EnvelopeSpectra,
+    scores: np.ndarray,
+    orders: np.ndarray,
+    shaft_hz: float,
+    whole: float,
+    kept: float,
 ) -> tuple[float, int, float]:
-    """The order, band and score of the best peak that is not within ``whole`` of a whole order.
+    """The order, band and score of the best peak.
 
-    A peak at a multiple of the mains counts half: it is likely hum, but a defect may lie there too.
+    One within ``whole`` of a whole order counts by the share ``kept``. One at a multiple of the
+    mains counts half: it is likely hum, but a defect may lie there too.
     """
     profile = scores.max(axis=1)
     blur = 0.05 / spectra.revolutions
     counted = np.where(profile >= maximum_filter1d(profile, HARMONICS + 1), profile, 0)
-    if whole:
-        counted[np.abs(orders - np.rint(orders)) < whole * orders + blur] = 0
+    counted[np.abs(orders - np.rint(orders)) < whole * orders + blur] *= kept
     mains = np.abs(orders[:, None] - _MAINS_HZ / shaft_hz).min(axis=1) < _EXACT * orders + blur
     counted[mains] /= 2
     at = int(np.argmax(counted))

@@ -81,13 +81,15 @@ def diagnose_rows(
     return track(thread_map(one, range(len(metas))), "diagnosing", len(metas))
 
 
-def _healthy_evidence(part: Recordings, like: Recordings, bearing: BearingOrders | None) -> list[Evidence]:
+def _healthy_evidence(
+    part: Recordings, like: Recordings, bearing: BearingOrders | None
+) -> list[Evidence]:
     """The evidence in those recordings of ``part`` that can stand for health."""
     labels = part.meta["label"].tolist()
     healthy = np.array([is_healthy(label) for label in labels])
     if not healthy.any() and len(set(labels)) > 1:
         raise RotorkitError(
-            f"{part.where}: has the labels {', '.join(sorted(set(labels)))}, and none says healthy; "
+            f"{part.where}: has the labels {', '.join(sorted(set(labels)))}, none healthy; "
             "`select` the healthy recordings for the baseline"
         )
     wanted = healthy | (part.meta["label"] == "") if healthy.any() else ~healthy

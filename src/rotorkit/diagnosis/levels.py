@@ -47,7 +47,7 @@ def as_velocity(power: np.ndarray, bin_hz: float, channel: Channel) -> np.ndarra
 def velocity_by_angle(
     signal: np.ndarray, rate_hz: float, turns: np.ndarray, channel: Channel
 ) -> np.ndarray:
-    """The ``power_spectrum`` of velocity, resampled so that bin k is k cycles in all of ``turns``."""
+    """The ``power_spectrum`` of velocity by angle: bin k is k cycles in all of ``turns``."""
     seconds, speeds_hz = len(signal) / rate_hz, np.diff(turns) * rate_hz
     spectrum = fft.rfft(signal - signal.mean())[: int(TOP_ORDER * speeds_hz.max() * seconds)]
     hz = np.maximum(np.arange(len(spectrum)), 1) / seconds

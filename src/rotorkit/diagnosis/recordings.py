@@ -40,7 +40,9 @@ def measure_recording(
     """
     meta = recordings.meta.row(row)
     broken = {flag.channel for flag in Quality.parse(meta["quality"]).only("dead", "nan")}
-    used = [i for i, c in enumerate(recordings.channels) if c.role == VIBRATION and c.name not in broken]
+    used = [
+        i for i, c in enumerate(recordings.channels) if c.role == VIBRATION and c.name not in broken
+    ]
     has_tachometer = meta["rpm_source"] == "tachometer"
     stated = not has_tachometer and (meta["rpm_nominal"] or 0) > 0
     rpm, rate_hz = (meta["rpm_nominal"] if stated else meta["rpm"]) or 0, meta["rate_hz"]
@@ -54,8 +56,13 @@ def measure_recording(
         return
     channels = [recordings.channels[i] for i in used]
     tach = tachometer(recordings.channels) if has_tachometer else None
-    count = max(revolutions / _STRETCH_REVOLUTIONS, min(meta["samples"] / _STRETCH_SAMPLES, revolutions / 50))
-    for start, stop in pairwise(np.linspace(0, meta["samples"], max(1, round(count)) + 1, dtype=int)):
+    count = max(
+        revolutions / _STRETCH_REVOLUTIONS,
+        min(meta["samples"] / _STRETCH_SAMPLES, revolutions / 50),
+    )
+    for start, stop in pairwise(
+        np.linspace(0, meta["samples"], max(1, round(count)) + 1, dtype=int)
+    ):
         signal, turns = recordings.signal(row, start, stop), None
         if tach is not None:
             with suppress(RotorkitError):  # the shaft may stand for a whole stretch of a run-up
@@ -63,7 +70,11 @@ def measure_recording(
             if count >= 1.5 and (turns is None or turns[-1] - turns[0] < _FEWEST_REVOLUTIONS):
                 continue
         signal = signal[used]
-        options = {"bandwidth_hz": meta["bandwidth_hz"], "turns": turns, "keep_spectra": keep_spectra}
+        options = {
+            "bandwidth_hz": meta["bandwidth_hz"],
+            "turns": turns,
+            "keep_spectra": keep_spectra,
+        }
         evidence = measure(signal, rate_hz, rpm, channels, bearing, **options)
         if not evidence.speed_found:
             other = estimate_speed(signal, rate_hz, rpm / _OTHER_SPEEDS, rpm * _OTHER_SPEEDS)

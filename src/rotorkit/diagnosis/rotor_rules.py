@@ -9,7 +9,16 @@ from rotorkit.diagnosis.baseline import Normal
 from rotorkit.diagnosis.evidence import Evidence
 from rotorkit.diagnosis.finding import Finding, figure, strength_of
 from rotorkit.diagnosis.levels import BAND_EDGES_HZ, ORDERS
-from rotorkit.diagnosis.symptoms import FRACTION, HARMONIC, WHIRL, Lines, lines, noisiest_band
+from rotorkit.diagnosis.symptoms import (
+    FRACTION,
+    HARMONIC,
+    SHARP_KURTOSIS,
+    WHIRL,
+    Lines,
+    keeps_time,
+    lines,
+    noisiest_band,
+)
 
 _MANY = 3  # harmonics above 2X that make a series
 _CHANGED = 1.3  # a rub bows or stiffens the shaft, which changes 1X by this factor either way
@@ -36,7 +45,8 @@ CHECKS = {
     ),
     frozenset({"whirl"}): (
         "Check the oil's temperature and pressure, and the bearing's load and clearance. Change "
-        "the speed: whirl follows it, and whip stays at the critical speed. Rule out a belt, and the cage of a rolling bearing."
+        "the speed: whirl follows it, and whip stays at the critical speed. Rule out a belt, and "
+        "the cage of a rolling bearing."
     ),
     frozenset({"bearing", "misalignment"}): (
         "Lubricate the bearing and measure again. If the noise stays, check the alignment and the "
@@ -64,7 +74,9 @@ def rotor_findings(
     return [finding for finding in found if finding]
 
 
-def _finding(channel: Lines, at: int, faults: tuple[str, ...], excess: float, more: str = "") -> Finding:
+def _finding(
+    channel: Lines, at: int, faults: tuple[str, ...], excess: float, more: str = ""
+) -> Finding:
     size, usual, unit = channel.quoted(at)
     name = channel.seen.channel.name
     return Finding(
@@ -82,24 +94,27 @@ def _finding(channel: Lines, at: int, faults: tuple[str, ...], excess: float, mo
 
 
 def _once_a_turn(channel: Lines) -> Finding:
-    """Unbalance pulls outwards only. Along the shaft, 1X comes from a bend or an angled coupling."""
+    """Unbalance pulls outwards only. Axial 1X comes from a bend or an angled coupling."""
     axial = _AXIAL.search(channel.seen.channel.name)
     faults = ("bent_shaft", "misalignment") if axial else ("unbalance", "bent_shaft")
     return _finding(channel, 0, faults, channel.excess[0])
 
 
 def _harmonics(channel: Lines, knocking: bool) -> Finding:
-    """A coupling or a crack adds 2X and some 3X. A contact or a gap cuts the motion, and adds many."""
+    """A coupling or a crack adds 2X and some 3X. A contact or a gap adds many harmonics."""
     raised = HARMONIC & (channel.excess >= 1)
     added = np.nan_to_num(channel.sizes**2 - (channel.usual**2 if channel.has_baseline else 0))
     series = raised.sum() >= _MANY or raised[3:].sum() >= _MANY - 1
+    series &= raised[::2].any()  # even orders alone are a motor's, or a coupling's
     if not (series and added[raised].sum() > added[1]) and not (knocking and raised.any()):
         at = 2 if channel.has_baseline and channel.excess[1] < 1 <= channel.excess[2] else 1
         return _finding(channel, at, ("misalignment", "crack"), channel.excess[at])
     change = channel.sizes[0] / channel.usual[0] if channel.has_baseline else 1
     rubs = knocking or not 1 / _CHANGED < change < _CHANGED
     at = int(np.argmax(np.where(raised, added, -1)))
-    others = ", ".join(f"{order:.2f}X" for i, order in enumerate(channel.orders) if raised[i] and i != at)
+    others = ", ".join(
+        f"{order:.2f}X" for i, order in enumerate(channel.orders) if raised[i] and i != at
+    )
     faults = ("rub", "looseness") if rubs else ("looseness", "rub")
     more = f"; also raised: {others}" if others else ""
     return _finding(channel, at, faults, float(np.linalg.norm(channel.excess[raised])), more)
@@ -128,14 +143,15 @@ def _knocks(evidence: Evidence, normals: list[Normal | None]) -> Finding:
     found = []
     for seen, normal in zip(evidence.channels, normals, strict=True):
         usual = max(c.kurtosis for c in normal.healthy) if normal else 3.0
-        impacts = seen.shaft_impacts
+        impacts, reference = seen.shaft_impacts, "the baseline" if normal else "smooth running"
         excess = min(impacts.strength / _KNOCKS[0], seen.kurtosis / max(_KNOCKS[1], 2 * usual))
+        excess = max(excess, keeps_time(seen) * seen.kurtosis / max(SHARP_KURTOSIS, 2 * usual))
         finding = Finding(
             fault="rub",
             alternatives=("looseness",),
             strength=strength_of(excess),
             evidence=f"{seen.channel.name}: impacts at {impacts.order:.2f}X, with kurtosis "
-            f"{seen.kurtosis:.0f}; {'the baseline' if normal else 'smooth running'} has {usual:.0f}",
+            f"{seen.kurtosis:.0f}; {reference} has {usual:.0f}",
             check=CHECKS[frozenset({"rub", "looseness"})],
             channel=seen.channel.name,
             order=impacts.order,
@@ -147,7 +163,9 @@ def _knocks(evidence: Evidence, normals: list[Normal | None]) -> Finding:
     return max(found, key=lambda finding: finding.strength)
 
 
-def _noise(evidence: Evidence, normals: list[Normal | None], channels: list[Lines]) -> Finding | None:
+def _noise(
+    evidence: Evidence, normals: list[Normal | None], channels: list[Lines]
+) -> Finding | None:
     """Bearings grow noisy when they run dry, or when a misaligned shaft loads them.
 
     The load shows in 1X or 2X as well. Heavy unbalance loads them too, and then explains the noise.
@@ -158,12 +176,15 @@ def _noise(evidence: Evidence, normals: list[Normal | None], channels: list[Line
     rated = [(*noisiest_band(evidence, c.seen, n), c.seen, n) for c, n in pairs]
     at, excess, seen, normal = max(rated, key=lambda each: each[1])
     size, usual = float(seen.bands[at]), float(normal.bands.usual[at])
-    if not excess or any(c.excess[0] >= 1 and c.sizes[0] / c.usual[0] > size / usual for c, _ in pairs):
+    if not excess or any(
+        c.excess[0] >= 1 and c.sizes[0] / c.usual[0] > size / usual for c, _ in pairs
+    ):
         return None
     unit = "RMS" if seen.channel.unit == UNKNOWN else f"{seen.channel.unit} RMS"
+    low, high = BAND_EDGES_HZ[at : at + 2]
     said = (
-        f"{seen.channel.name}: noise from {BAND_EDGES_HZ[at]:.0f} to {BAND_EDGES_HZ[at + 1]:.0f} Hz "
-        f"is {figure(size)} {unit}, {figure(size / usual)} times the baseline's {figure(usual)}"
+        f"{seen.channel.name}: noise from {low:.0f} to {high:.0f} Hz is {figure(size)} {unit}, "
+        f"{figure(size / usual)} times the baseline's {figure(usual)}"
     )
     moved, order = max(((c, i) for c, _ in pairs for i in (0, 1)), key=lambda p: p[0].excess[p[1]])
     loaded = moved.excess[order] >= 0.5

@@ -52,7 +52,9 @@ def _orders(evidence: Evidence, seen: ChannelEvidence) -> np.ndarray:
     assert seen.velocity_spectrum is not None
     orders = np.maximum(np.arange(len(seen.velocity_spectrum)), 1) / evidence.revolutions
     scale, _ = line_unit(seen.channel, orders * evidence.rpm / 60)
-    amplitude = np.where(orders > 0.18, scale * np.sqrt(_HANN_BINS * seen.velocity_spectrum), np.nan)
+    amplitude = np.where(
+        orders > 0.18, scale * np.sqrt(_HANN_BINS * seen.velocity_spectrum), np.nan
+    )
     return _thinned(amplitude, TOP_ORDER * evidence.revolutions)
 
 

@@ -32,7 +32,9 @@ def without_evidence(meta: dict[str, Any]) -> Diagnosis:
     elif not (meta["rpm"] or 0) > 0:
         reason = "it has no shaft speed"
     else:
-        reason = f"{seconds:.2g} s at {meta['rate_hz']:g} Hz is too little for {meta['rpm']:.0f} rpm"
+        reason = (
+            f"{seconds:.2g} s at {meta['rate_hz']:g} Hz is too little for {meta['rpm']:.0f} rpm"
+        )
     return _named(meta, status=STOPPED if flags.only("stopped") else UNUSABLE, reason=reason)
 
 
@@ -57,7 +59,7 @@ def judge(
     each = [housing_mm_s(c.channel, c.velocity) for c in evidence.channels]
     velocity = max((mm_s for mm_s in each if mm_s is not None), default=None)
     zone = zones.zone(velocity, evidence.rpm, machine) or None
-    too_much = _too_much(evidence, baseline, velocity, zone)
+    too_much = _too_much(evidence, () if findings else baseline, velocity, zone)
     doubt = broken.meaning or _too_little(meta, evidence)
     status = ABNORMAL if findings or too_much else UNUSABLE if doubt else NORMAL
     notes = [doubt] if doubt and status == ABNORMAL else []
@@ -83,7 +85,9 @@ def severity(diagnosis: Diagnosis) -> tuple[float, ...]:
 
 
 def _named(meta: dict[str, Any], **said: Any) -> Diagnosis:
-    known = Diagnosis(source=meta["source"], status=UNUSABLE, rpm=meta["rpm"], time=meta.get("time"))
+    known = Diagnosis(
+        source=meta["source"], status=UNUSABLE, rpm=meta["rpm"], time=meta.get("time")
+    )
     return replace(known, label=meta["label"] or None, **said)
 
 
@@ -105,11 +109,14 @@ def _too_much(
 def _too_little(meta: dict[str, Any], evidence: Evidence) -> str | None:
     """Why this recording could hide a fault."""
     orders = evidence.bandwidth_hz * 60 / evidence.rpm
-    needed = 4 * evidence.bearing.bpfi if evidence.bearing and _on_housing(evidence) else _FEWEST_ORDERS
-    if evidence.revolutions < _FEWEST_REVOLUTIONS:
-        return f"it holds {evidence.revolutions:.1f} revolutions; record {_RESOLVING_REVOLUTIONS} or more"
+    needed = (
+        4 * evidence.bearing.bpfi if evidence.bearing and _on_housing(evidence) else _FEWEST_ORDERS
+    )
+    if (turned := evidence.revolutions) < _FEWEST_REVOLUTIONS:
+        return f"it holds {turned:.1f} revolutions; record {_RESOLVING_REVOLUTIONS} or more"
     if orders < needed:
-        return f"it reaches only {orders:.1f}X; record at {2 * needed * evidence.rpm / 60:.0f} Hz or more"
+        rate_hz = 2 * needed * evidence.rpm / 60
+        return f"it reaches only {orders:.1f}X; record at {rate_hz:.0f} Hz or more"
     if meta["rpm_source"] != "tachometer" and _speed_error(meta, evidence) > _WRONG_SPEED:
         return f"the vibration shows {evidence.rpm:.0f} rpm, not the stated {meta['rpm_nominal']:g}"
     return None
@@ -137,5 +144,7 @@ def _limits(evidence: Evidence, baseline: Sequence[Evidence]) -> list[str]:
     if baseline:
         nearest = nearest_in_speed(baseline, evidence.rpm)[0].rpm
         if abs(nearest / evidence.rpm - 1) > SAME_SPEED:
-            notes.append(f"the baseline is at {nearest:.0f} rpm, so its limits are scaled and wider")
+            notes.append(
+                f"the baseline is at {nearest:.0f} rpm, so its limits are scaled and wider"
+            )
     return notes

@@ -7,13 +7,18 @@ import numpy as np
 from rotorkit.diagnosis.baseline import Level, Normal
 from rotorkit.diagnosis.evidence import ChannelEvidence, Evidence
 from rotorkit.diagnosis.finding import HOUSING, figure, line_unit
-from rotorkit.diagnosis.levels import BAND_EDGES_HZ, CLEAR, ORDERS, WHOLE
+from rotorkit.diagnosis.levels import BAND_EDGES_HZ, CLEAR, ORDERS, WHOLE, integrations
+from rotorkit.dsp.velocity import velocity_band_hz
 
 #: The place of the line under 0.49X, which follows ``ORDERS`` in the arrays here.
 WHIRL = len(ORDERS)
 HARMONIC = np.r_[WHOLE & (ORDERS > 2), False]
 FRACTION = np.r_[~WHOLE, False]
 
+#: Impacts this sharp are abnormal, whatever their rhythm.
+SHARP_KURTOSIS = 25
+
+_LOWEST_HZ = 5  # below this, an accelerometer's drift outweighs the motion
 _RELEVANT = 0.05  # of the healthy 1X: a smaller rise of any line means nothing
 _HOUSING_MM_S = 4.5  # where ISO 20816-3's zone C begins for most machines
 _SHAFT_UM = 9000  # and for a shaft's displacement, peak to peak, times the root of the rpm
@@ -56,7 +61,7 @@ def lines(evidence: Evidence, normals: list[Normal | None]) -> list[Lines]:
     """The lines of each channel, and how far they are from normal."""
     pairs = list(zip(evidence.channels, normals, strict=True))
     rises = [seen.orders[0] / normal.orders.usual[0] for seen, normal in pairs if normal]
-    # Every bearing is a little nonlinear, so harmonics that only keep pace with 1X mean nothing more.
+    # Every bearing is a little nonlinear, so harmonics that only keep pace with 1X add nothing.
     pace = np.where(np.arange(WHIRL + 1) > 0, np.fmax.reduce([1, *rises]), 1)
     found = []
     for seen, normal in pairs:
@@ -72,6 +77,8 @@ def lines(evidence: Evidence, normals: list[Normal | None]) -> list[Lines]:
         else:
             usual, excess = _by_practice(evidence, seen, [c for c, _ in alike], sizes, noise)
         orders = np.r_[ORDERS, seen.whirl_order]
+        if integrations(seen.channel) > 0 and not normal:
+            excess[(orders < 1) & (orders * evidence.rpm / 60 < _LOWEST_HZ)] = 0
         found.append(Lines(seen, evidence.rpm, orders, sizes, usual, excess, normal is not None))
     return found
 
@@ -90,7 +97,11 @@ def _by_practice(
     quoted = dict.fromkeys(HOUSING, _HOUSING_MM_S) | {"displacement": _SHAFT_UM / evidence.rpm**0.5}
     limits[0] = quoted.get(seen.channel.quantity, np.inf) / scale
     excess = np.nan_to_num(sizes / np.maximum(limits, 2 * CLEAR * noise + 1e-300))
-    rotor = np.nansum([np.r_[c.orders[:6], c.orders[~WHOLE], c.whirl] ** 2 for c in alike])
+    lowest = velocity_band_hz(evidence.rpm)[0] * 60 / evidence.rpm
+    rotor = sum(
+        np.nansum(np.r_[c.orders, c.whirl][np.r_[ORDERS, c.whirl_order] >= min(lowest, 1)] ** 2)
+        for c in alike
+    )
     if rotor < _ROTOR_SHARE**2 * sum(c.velocity**2 for c in alike):
         excess[1:] = 0
     return limits, excess * evidence.speed_found
@@ -102,3 +113,8 @@ def noisiest_band(evidence: Evidence, seen: ChannelEvidence, normal: Normal) -> 
     excess = np.where(above, normal.bands.excess(seen.bands), 0)
     at = int(np.argmax(excess))
     return at, float(excess[at])
+
+
+def keeps_time(seen: ChannelEvidence) -> bool:
+    """Whether the channel's impacts come once a turn."""
+    return seen.shaft_impacts.strength >= 1

@@ -27,7 +27,7 @@ from rotorkit.io.scratch import needing_temporary_space
 FORMAT = "rotorkit"
 FORMAT_VERSION = 1
 ROW_KINDS = ("recordings", *SAMPLE_KINDS)
-DOCUMENT_KINDS = ("result", "predictions", "search")
+DOCUMENT_KINDS = ("result", "predictions", "diagnoses", "search")
 
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _DAMAGE = (OSError, LookupError, ValueError, TypeError, AttributeError, RuntimeError, OverflowError)

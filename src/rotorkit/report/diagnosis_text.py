@@ -12,7 +12,9 @@ def causes(finding: Finding) -> str:
 def headline(diagnosis: Diagnosis) -> str:
     """Such as ``abnormal at 1480 rpm, 5.2 mm/s RMS, zone C``."""
     velocity = diagnosis.velocity_rms_mm_s
-    speed = f" at {diagnosis.rpm:.0f} rpm" if diagnosis.rpm and diagnosis.status != "stopped" else ""
+    speed = (
+        f" at {diagnosis.rpm:.0f} rpm" if diagnosis.rpm and diagnosis.status != "stopped" else ""
+    )
     parts = [
         diagnosis.status + speed,
         velocity is not None and f"{figure(velocity)} mm/s RMS",

@@ -84,7 +84,8 @@ def _facts(summary: dict[str, Any]) -> list[tuple[str, str]]:
             ("best fitness", fitness),
             ("best", _call("", content["best"])),
         ]
-    return [("verdicts", _counts(summary["labels"]))] if summary["kind"] == "predictions" else []
+    listed = {"predictions": "verdicts", "diagnoses": "diagnoses"}.get(summary["kind"])
+    return [(listed, _counts(summary["labels"]))] if listed else []
 
 
 def _row_facts(summary: dict[str, Any]) -> list[tuple[str, str]]:

@@ -59,6 +59,11 @@ def _document(document: Document) -> dict[str, Any]:
     content = document.content
     listed = content.get("candidates") or content.get("verdicts") or []
     labels = Counter(entry["prediction"] for entry in listed if "prediction" in entry)
+    if document.kind == "diagnoses":
+        listed = content["diagnoses"]
+        labels.update(
+            one["findings"][0]["fault"] if one["findings"] else one["status"] for one in listed
+        )
     if document.kind == "result":
         labels.update(dict(zip(content["labels"], map(sum, content["confusion"]), strict=True)))
     return {"rows": content.get("rows", len(listed)), "labels": labels, "content": content}

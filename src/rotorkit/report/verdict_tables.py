@@ -6,7 +6,7 @@ from typing import Any
 
 from rotorkit.data.model import Document
 from rotorkit.data.verdicts import Verdict, verdicts_in
-from rotorkit.report import zones
+from rotorkit.diagnosis import zones
 from rotorkit.report.grid import Grid, printable
 from rotorkit.report.score_tables import mark_notes
 

@@ -7,6 +7,7 @@ import numpy as np
 from rotorkit.data.history import Stored, logged
 from rotorkit.data.model import Document
 from rotorkit.data.recordings import Recordings
+from rotorkit.diagnosis.diagnosis import Diagnosis
 from rotorkit.diagnosis.judging import Baseline, diagnose_rows, each_recordings
 from rotorkit.diagnosis.spectra import SPECTRA
 from rotorkit.diagnosis.zones import BOUNDARIES_MM_S
@@ -33,7 +34,8 @@ def diagnose(
     if machine:
         choose(BOUNDARIES_MM_S, machine, "machine class")
     orders, healthy = parse_bearing(str(bearing or "")), Baseline([*each_recordings(baseline)])
-    found, marks, used = [], set(), []
+    found: list[tuple[Diagnosis, np.ndarray]] = []
+    marks, used = set(), []
     for part in each_recordings(recordings):
         found += diagnose_rows(part, healthy, orders, machine)
         marks |= {"simulated"} if part.meta["simulated"].any() else set()

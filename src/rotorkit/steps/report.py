@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 
 from rotorkit.data.history import Stored
 from rotorkit.data.model import Document
+from rotorkit.diagnosis.zones import BOUNDARIES_MM_S
 from rotorkit.errors import choose
 from rotorkit.io.atomic import replacing
 from rotorkit.report.comparison import find_metrics
 from rotorkit.report.formats import KINDS, report_format, reportable, tables
-from rotorkit.report.zones import BOUNDARIES_MM_S
 
 
 def make_report(

@@ -117,8 +117,20 @@ def _records(name: str) -> Any:
     return lambda document: Table.from_rows([_flat(row) for row in document.content[name]])
 
 
+def _diagnoses(document: Document) -> Table:
+    """A row for each recording, with its first finding in columns and all of them as JSON."""
+    return Table.from_rows(
+        [
+            _flat({"source": one["source"], "status": one["status"]} | first | one)
+            for one in document.content["diagnoses"]
+            for first in one["findings"][:1] or [{}]
+        ]
+    )
+
+
 _DOCUMENT_TABLES = {
     "search": _records("candidates"),
     "predictions": _records("verdicts"),
+    "diagnoses": _diagnoses,
     "result": lambda document: Table.from_rows([_flat(document.content)]),
 }

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rotorkit.physics.bearings import bearing_orders
 from rotorkit.physics.rig import Bearings
 from rotorkit.physics.scene import REFERENCE_RAD_S, Effect, Scene
 
@@ -23,9 +24,8 @@ class DefectOrders(NamedTuple):
 
 def defect_orders(bearings: Bearings) -> DefectOrders:
     """FTF, BPFO, BPFI, and twice BSF, since a pitted ball strikes both races in each spin."""
-    ratio, balls = bearings.ball_to_pitch_diameter, bearings.balls
-    cage = (1 - ratio) / 2
-    return DefectOrders(cage, balls * cage, balls * (1 - cage), (1 - ratio**2) / ratio)
+    orders = bearing_orders(bearings.balls, bearings.ball_to_pitch_diameter)
+    return DefectOrders(orders.ftf, orders.bpfo, orders.bpfi, 2 * orders.bsf)
 
 
 def outer_race(scene: Scene, size_mm: float) -> Effect:

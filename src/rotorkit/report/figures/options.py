@@ -6,9 +6,9 @@ from math import inf
 
 from rotorkit.data.recordings import Recordings
 from rotorkit.data.samples import Samples
+from rotorkit.diagnosis.zones import BOUNDARIES_MM_S
 from rotorkit.errors import UsageError, choose, need_positive
 from rotorkit.report.comparison import Metric
-from rotorkit.report.zones import BOUNDARIES_MM_S
 
 
 @dataclass(frozen=True)

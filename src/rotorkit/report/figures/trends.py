@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from rotorkit.data.model import Document
 from rotorkit.data.samples import AnyRows
-from rotorkit.report import zones
+from rotorkit.diagnosis import zones
 from rotorkit.report.figures import canvas, traces
 from rotorkit.report.figures.canvas import COLOURS, GREY, literal
 from rotorkit.report.figures.options import PlotOptions
