@@ -38,17 +38,18 @@ def command(
         typer.Argument(
             metavar="RESULT...",
             allow_dash=True,
-            help="From `evaluate -o` or `predict -o`. Default: standard input.",
+            help="From `evaluate -o`, `predict -o` or `diagnose -o`. Default: standard input.",
         ),
     ] = None,
     *,
     output: Output = None,
     **options: Any,
 ) -> None:
-    """Turn results into a methods by tasks table, or predictions into a table of verdicts.
+    """Turn results into a methods by tasks table, or verdicts and diagnoses into a list.
 
     Rows and columns come from `evaluate --name`, `--tag` and `--task`. Results that share them are
-    averaged as seeds. The HTML page adds figures and provenance, and needs no other file.
+    averaged as seeds. The HTML page adds figures, what to check next and provenance, and needs no
+    other file.
 
     Example: `rotorkit report results/*.h5 -o report.html`
     """

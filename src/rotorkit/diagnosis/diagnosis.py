@@ -9,6 +9,7 @@ from rotorkit.data.model import Document
 from rotorkit.diagnosis.finding import Finding
 
 NORMAL, ABNORMAL, STOPPED, UNUSABLE = STATUSES = ("normal", "abnormal", "stopped", "unusable")
+_WORST_FIRST = (ABNORMAL, UNUSABLE, NORMAL, STOPPED)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +39,12 @@ class Diagnosis:
         """In JSON's types. Causes that look alike are listed one after the other, each in full."""
         lists = {key: _each_cause(getattr(self, key)) for key in ("findings", "faint")}
         return plain(asdict(self) | lists)
+
+
+def severity(diagnosis: Diagnosis) -> tuple[float, ...]:
+    """A key that is greatest for the worst diagnosis."""
+    strengths = [finding.strength for finding in (*diagnosis.findings, *diagnosis.faint)]
+    return -_WORST_FIRST.index(diagnosis.status), max(strengths, default=0)
 
 
 def _each_cause(findings: Sequence[Finding]) -> list[dict[str, Any]]:

@@ -12,7 +12,7 @@ from rotorkit.data.labels import is_healthy
 from rotorkit.data.quality import unusable
 from rotorkit.data.recordings import Recordings
 from rotorkit.diagnosis import status
-from rotorkit.diagnosis.diagnosis import Diagnosis
+from rotorkit.diagnosis.diagnosis import Diagnosis, severity
 from rotorkit.diagnosis.evidence import Evidence
 from rotorkit.diagnosis.finding import Finding
 from rotorkit.diagnosis.findings import find_faults
@@ -72,7 +72,7 @@ def diagnose_rows(
         meta, usual = metas[row], healthy[bearings[row]]
         stretches = measure_recording(recordings, row, bearings[row], keep_spectra=True)
         judged = ((status.judge(meta, each, usual, machine), each) for each in stretches)
-        worst = max(judged, key=lambda pair: status.severity(pair[0]), default=None)
+        worst = max(judged, key=lambda pair: severity(pair[0]), default=None)
         if worst is None:
             return status.without_evidence(meta), np.empty((0, len(SPECTRA), POINTS), np.float32)
         channels, spectra = channel_summaries(worst[1], usual)

@@ -39,6 +39,7 @@ def channel_summaries(
             "velocity_rms_mm_s": housing_mm_s(seen.channel, seen.velocity),
             "kurtosis": seen.kurtosis,
             "orders_unit": line_unit(seen.channel, 1)[1],
+            "bin_orders": 1 / evidence.revolutions,
             "orders_up_to": TOP_ORDER,
             "envelope_band_hz": band_hz,
             "envelope_up_to": top,

@@ -20,7 +20,6 @@ _FEWEST_ORDERS = 5
 _RINGING_HZ = 2000  # housings seldom ring below this
 _WRONG_SPEED = 0.15
 _ALWAYS_TOO_MUCH_MM_S = max(limits[-1] for limits in zones.BOUNDARIES_MM_S.values())
-_WORST_FIRST = (ABNORMAL, UNUSABLE, NORMAL, STOPPED)
 
 
 def without_evidence(meta: dict[str, Any]) -> Diagnosis:
@@ -76,12 +75,6 @@ def judge(
         zone=zone if not broken or zone in ("C", "D") else None,
         bearing=evidence.bearing and str(evidence.bearing),
     )
-
-
-def severity(diagnosis: Diagnosis) -> tuple[float, ...]:
-    """A key that is greatest for the stretch that speaks for its whole recording."""
-    strengths = [finding.strength for finding in (*diagnosis.findings, *diagnosis.faint)]
-    return -_WORST_FIRST.index(diagnosis.status), max(strengths, default=0)
 
 
 def _named(meta: dict[str, Any], **said: Any) -> Diagnosis:

@@ -42,7 +42,9 @@ def entries(documents: Sequence[Document], machine: str | None = None) -> list[E
     return found
 
 
-def diagnoses_grid(documents: Sequence[Document], machine: str | None, *, brief: bool = False) -> Grid:
+def diagnoses_grid(
+    documents: Sequence[Document], machine: str | None, *, brief: bool = False
+) -> Grid:
     """A row for each recording. A ``brief`` table leaves the evidence out."""
     found = entries(documents, machine)
     columns = {

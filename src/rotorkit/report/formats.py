@@ -1,17 +1,18 @@
 """What a report is made from, and its formats other than the page."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from rotorkit.data.model import Document
 from rotorkit.errors import RotorkitError, UsageError, choose
 from rotorkit.report import grid
 from rotorkit.report.comparison import Metric, compare, once_each
+from rotorkit.report.diagnosis_tables import diagnoses_grid, diagnoses_sheet
 from rotorkit.report.score_tables import scores_grid, scores_sheet
 from rotorkit.report.verdict_tables import verdicts, verdicts_grid, verdicts_sheet
 
-KINDS = ("result", "predictions")
+KINDS = ("result", "predictions", "diagnoses")
 
 _SUFFIXES = {".txt": "text", ".md": "md", ".csv": "csv", ".tex": "latex"}
 _SUFFIXES |= {".html": "html", ".htm": "html"}
@@ -19,21 +20,22 @@ _TABLES = {"text": grid.as_text, "md": grid.as_markdown, "csv": grid.as_csv, "la
 
 
 def tables(
-    scored: Sequence[Document],
-    predicted: Sequence[Document],
+    files: Mapping[str, Sequence[Document]],
     metrics: Sequence[Metric],
     machine: str | None,
     format: str,
 ) -> str:
-    """The table of scores, and then that of verdicts."""
+    """A table for each of ``KINDS`` that is among ``files``."""
     sheet, grids = format == "csv", []
-    if sheet and scored and predicted:
-        raise UsageError("CSV holds one table; report results and predictions separately")
-    if scored:
+    if sheet and sum(map(bool, files.values())) > 1:
+        raise UsageError("CSV holds one table; report each kind of file separately")
+    if scored := files["result"]:
         grids.append((scores_sheet if sheet else scores_grid)(compare(scored), metrics))
-    if predicted:
+    if predicted := files["predictions"]:
         found = verdicts(predicted, machine)
         grids.append(verdicts_sheet(found) if sheet else verdicts_grid(found, machine))
+    if diagnosed := files["diagnoses"]:
+        grids.append((diagnoses_sheet if sheet else diagnoses_grid)(diagnosed, machine))
     return "\n".join(map(_TABLES[format], grids))
 
 
@@ -48,8 +50,8 @@ def report_format(output: str | os.PathLike[str] | None, name: str | None) -> st
 
 
 def reportable(items: list) -> list[Document]:
-    """The results and predictions, each once. Any other kind of file is refused."""
-    remedy = "give files from `evaluate -o` or `predict -o`"
+    """The files of ``KINDS``, each once. Any other kind of file is refused."""
+    remedy = "give files from `evaluate -o`, `predict -o` or `diagnose -o`"
     if not items:
         raise UsageError(f"there is nothing to report; {remedy}")
     for item in items:

@@ -2,38 +2,45 @@
 
 import base64
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import jinja2
 
 from rotorkit.data.history import to_json
 from rotorkit.data.model import Document
+from rotorkit.diagnosis.diagnosis import NORMAL, severity
 from rotorkit.report.comparison import Metric, compare, grouped
+from rotorkit.report.diagnosis_tables import diagnoses_grid, entries
+from rotorkit.report.diagnosis_text import headline
 from rotorkit.report.figures import Figure, canvas, scores, trends
+from rotorkit.report.figures.diagnoses import spectra_of
 from rotorkit.report.figures.options import PlotOptions
 from rotorkit.report.grid import Grid, printable
+from rotorkit.report.info_text import counted
 from rotorkit.report.score_tables import scores_grid
 from rotorkit.report.verdict_tables import verdicts, verdicts_grid
 from rotorkit.version import __version__
 
 _MOST_ROCS = 4
+_MOST_SPECTRA = 12
 _MOST_BARS = 600
 
 
 def page(
-    results: Sequence[Document],
-    predictions: Sequence[Document],
+    files: Mapping[str, Sequence[Document]],
     metrics: Sequence[Metric],
     machine: str | None,
     title: str,
 ) -> str:
-    """Tables and figures of the results and the verdicts, and the commands behind each file."""
+    """Tables and figures for each kind of file, and the commands behind each file."""
+    results, predictions, diagnosed = files["result"], files["predictions"], files["diagnoses"]
     with canvas.style():
         parts = {
             "scores": _scores(results, metrics) if results else None,
             "verdicts": _verdicts(predictions, machine) if predictions else None,
-            "files": [_provenance(document) for document in (*results, *predictions)],
+            "diagnoses": _diagnoses(diagnosed, machine) if diagnosed else None,
+            "files": [_provenance(document) for own in files.values() for document in own],
         }
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("rotorkit", "report"),
@@ -79,6 +86,28 @@ def _verdicts(predictions: Sequence[Document], machine: str | None) -> dict[str,
     }
 
 
+def _diagnoses(documents: Sequence[Document], machine: str | None) -> dict[str, Any]:
+    """The table, and a section for each recording, worst first. Only the worst have spectra."""
+    found = sorted(entries(documents, machine), key=lambda e: severity(e.diagnosis), reverse=True)
+    sections = [
+        {
+            "diagnosis": entry.diagnosis,
+            "headline": headline(entry.diagnosis),
+            "images": [_image(spectra_of([entry], PlotOptions()))]
+            if rank < _MOST_SPECTRA and entry.diagnosis.channels
+            else [],
+        }
+        for rank, entry in enumerate(found)
+        if rank < _MOST_SPECTRA or entry.diagnosis.status != NORMAL
+    ]
+    return {
+        "counts": Counter(entry.diagnosis.status for entry in found).most_common(),
+        "grid": diagnoses_grid(documents, machine, brief=True),
+        "sections": sections,
+        "most_spectra": _MOST_SPECTRA if len(found) > _MOST_SPECTRA else None,
+    }
+
+
 def _provenance(document: Document) -> dict[str, Any]:
     content = document.content
     if document.kind == "result":
@@ -90,6 +119,9 @@ def _provenance(document: Document) -> dict[str, Any]:
             f"rows of {content['recordings']} recordings. Independence: {content['independence']}."
         )
         confusion = list(zip(content["labels"], content["confusion"], strict=True))
+    elif document.kind == "diagnoses":
+        title = canvas.marked("diagnoses", content["marks"])
+        facts, confusion = f"{counted(len(content['diagnoses']), 'recording')}.", []
     else:
         title = canvas.marked(f"verdicts of {content.get('model', 'a model')}", content["marks"])
         facts, confusion = f"{len(content['verdicts'])} recordings.", []

@@ -61,15 +61,16 @@ def verdicts_grid(found: Sequence[RatedVerdict], machine: str | None, joint: str
     }
     rows = [[cell(verdict) for _, cell in columns.values()] for verdict in found]
     align = "".join(side for side, _ in columns.values())
-    notes = _velocity_notes(found, machine) + mark_notes(
+    notes = velocity_notes([v.velocity_rms_mm_s for v in found], machine) + mark_notes(
         sorted({mark for verdict in found for mark in verdict.marks})
     )
     caption = "One verdict for each recording."
     return Grid(list(columns), rows, align, caption, notes).without_empty_columns()
 
 
-def _velocity_notes(found: Sequence[RatedVerdict], machine: str | None) -> list[str]:
-    if all(verdict.velocity_rms_mm_s is None for verdict in found):
+def velocity_notes(velocities: Sequence[float | None], machine: str | None) -> list[str]:
+    """What a table's columns of velocity and zone mean, or why it has none."""
+    if all(velocity is None for velocity in velocities):
         return [
             "There is no velocity or zone: they need a usable signal in a known unit of motion."
         ]

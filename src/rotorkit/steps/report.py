@@ -21,7 +21,7 @@ def make_report(
     title: str = "rotorkit report",
     output: str | os.PathLike[str] | None = None,
 ) -> str:
-    """Tabulate results of ``evaluate`` as methods by tasks, and those of ``predict`` as verdicts.
+    """Tabulate results of ``evaluate`` as methods by tasks; list verdicts and diagnoses.
 
     ``format`` is ``text``, ``md``, ``csv``, ``latex`` or ``html``; by default the suffix of
     ``output`` decides. Results that share a name, tags, a task and marks are runs of one cell.
@@ -34,13 +34,13 @@ def make_report(
     if machine:
         choose(BOUNDARIES_MM_S, machine, "machine class")
     documents = reportable([results] if isinstance(results, Stored) else list(results))
-    scored, predicted = ([d for d in documents if d.kind == kind] for kind in KINDS)
+    files = {kind: [d for d in documents if d.kind == kind] for kind in KINDS}
     if format == "html":
         from rotorkit.report.page import page  # loads matplotlib
 
-        text = page(scored, predicted, chosen, machine, title)
+        text = page(files, chosen, machine, title)
     else:
-        text = tables(scored, predicted, chosen, machine, format)
+        text = tables(files, chosen, machine, format)
     if output is not None:
         with replacing(output) as part:
             part.write_bytes(text.encode(errors="backslashreplace"))

@@ -49,7 +49,7 @@ def _spectrum(axes: Axes, values: np.ndarray, top: float, options: PlotOptions) 
 
 
 def _name_peaks(axes: Axes, peaks: np.ndarray, exact: np.ndarray, blur: float) -> None:
-    """Label each peak with its order: the measured one among ``exact``, if it lies within ``blur``."""
+    """Label each peak with its order: the one in ``exact``, if one lies within ``blur``."""
     for order, height in peaks:
         nearest = exact[np.abs(exact - order).argmin()]
         text = f"{nearest if abs(nearest - order) <= blur else order:.2f}X"
@@ -64,7 +64,9 @@ def _orders(axes: Axes, entry: Entry, channel: int, options: PlotOptions) -> Non
     _name_peaks(axes, peaks, np.arange(about["orders_up_to"] + 1), about["bin_orders"] / 2 + 0.007)
     if np.isfinite(before).any():
         orders = np.linspace(0, about["orders_up_to"], len(before))
-        axes.fill_between(orders, before, color=COLOURS[3], alpha=0.6, linewidth=0, label="baseline")
+        axes.fill_between(
+            orders, before, color=COLOURS[3], alpha=0.6, linewidth=0, label="baseline"
+        )
         axes.set_ylim(top=max(axes.get_ylim()[1], 1.1 * np.nanmax(before)))
         axes.legend(loc="upper right")
     unit = about["orders_unit"].replace("um ", "µm ")
@@ -110,9 +112,13 @@ def _channels(diagnosis: Diagnosis, options: PlotOptions) -> list[int]:
     return [positions[name] for name in dict.fromkeys(cited or positions)][:_MOST_CHANNELS]
 
 
-def spectra_of(chosen: Sequence[Entry], options: PlotOptions, draws: Sequence[Draw] = (_orders, _envelope)) -> Figure:
+def spectra_of(
+    chosen: Sequence[Entry], options: PlotOptions, draws: Sequence[Draw] = (_orders, _envelope)
+) -> Figure:
     """A line of panels for each channel shown of each diagnosis."""
-    lines = [(entry, channel) for entry in chosen for channel in _channels(entry.diagnosis, options)]
+    lines = [
+        (entry, channel) for entry in chosen for channel in _channels(entry.diagnosis, options)
+    ]
     check_panels(lines, draws)
     marks = sorted({mark for entry in chosen for mark in entry.marks})
     title = canvas.marked("Spectra behind the diagnosis", marks)
