@@ -16,3 +16,15 @@ jobs:
           python-version: "3.11"
           cache: pip
       - run: bash .ci/run
+
+  windows:
+    runs-on: windows-latest
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+          cache: pip
+      - run: python -m pip install --editable ".[dev]"
+      - run: python -m pytest -q -n auto

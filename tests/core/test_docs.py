@@ -1,5 +1,6 @@
 """The manual's commands run, and its generated page and links are current."""
 
+import os
 import re
 import runpy
 import shutil
@@ -33,6 +34,7 @@ def having(language):
     )
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
 @having("sh")
 def test_shell_blocks_run_in_order(page, tmp_path):
     """Commands that need hardware, downloads or hours stand in `console` blocks instead."""

@@ -11,6 +11,7 @@ import typer
 
 from rotorkit.cli import process
 from rotorkit.cli.messages import FlagFormatter
+from rotorkit.cli.wildcards import expand_wildcards
 from rotorkit.errors import RotorkitError, UsageError
 from rotorkit.feedback import logger
 from rotorkit.version import __version__
@@ -91,7 +92,10 @@ def build(loaded: Container[str] = COMMANDS) -> Any:
         module = f"rotorkit.cli.{_MODULES.get(name, name)}"
         function = import_module(module).command if name in loaded else lambda: None
         app.command(name, short_help=STAGES[stage][name], rich_help_panel=stage)(function)
-    return typer.main.get_command(app)
+    program: Any = typer.main.get_command(app)
+    for command in program.commands.values():
+        expand_wildcards(command)
+    return program
 
 
 def _being_completed() -> list[str]:
@@ -125,12 +129,12 @@ def run(arguments: Sequence[str]) -> int:
     except KeyboardInterrupt:
         logger.error("interrupted")
         return _INTERRUPTED
-    except BrokenPipeError:  # the reader has had enough, as `head` does
-        return 1
     except RotorkitError as error:
         logger.error("error: %s", error)
         return 2 if isinstance(error, UsageError) else 1
     except OSError as error:
+        if process.is_closed_pipe(error):  # the reader has had enough, as `head` does
+            return 1
         logger.error("error: %s: %s", error.filename or "input or output", error.strerror or error)
         return 1
     except MemoryError:

@@ -12,7 +12,8 @@ import typer
 from rotorkit.errors import RotorkitError, UsageError
 from rotorkit.ingest.readers import READERS
 from rotorkit.io.atomic import check_writable
-from rotorkit.io.store import ROW_KINDS, has_signature, load
+from rotorkit.io.handle import has_signature
+from rotorkit.io.store import ROW_KINDS, load
 from rotorkit.io.writer import Savable, save
 
 STDIO = Path("-")

@@ -15,8 +15,8 @@ from rotorkit.cli.options import STDIO, check_output, read_rows
 from rotorkit.data.recordings import Recording, RecordingStream
 from rotorkit.errors import UsageError
 from rotorkit.io.atomic import workplace
+from rotorkit.io.handle import has_signature
 from rotorkit.io.scratch import needing_temporary_space
-from rotorkit.io.store import has_signature
 from rotorkit.steps.importing import stream_files
 
 _SPOOL_NAME = "standard input"

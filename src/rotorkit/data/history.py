@@ -2,8 +2,9 @@
 
 import json
 import os
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 import numpy as np
 
@@ -18,6 +19,18 @@ class Stored:
 
     history: History = ()
     path: str = ""
+    closer: Callable[[], object] | None = field(default=None, repr=False)
+
+    def close(self) -> None:
+        """Close the file that these rows are read from. Rows made from them need it too."""
+        if self.closer:
+            self.closer()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     @property
     def where(self) -> str:

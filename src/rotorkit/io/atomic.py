@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -10,7 +11,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from rotorkit.errors import RotorkitError
+from rotorkit.io.handle import let_go
 from rotorkit.io.interrupts import uninterrupted
+from rotorkit.io.scratch import NO_SPACE
 
 _MARK = ".rotorkit-"
 
@@ -26,6 +29,24 @@ def check_writable(destination: str | os.PathLike[str]) -> None:
         raise RotorkitError(f"{destination}: its folder is read-only; choose another folder")
     if target.exists() and not os.access(target, os.W_OK):
         raise RotorkitError(f"{destination}: is read-only; choose another name, or delete it first")
+    if os.name == "nt" and target.exists():
+        let_go(target)
+        try:
+            _replace(target, target)  # which Windows refuses while the file is open
+        except PermissionError as error:
+            raise RotorkitError(
+                f"{destination}: is open in another program; close it, or choose another name"
+            ) from error
+
+
+def _replace(part: Path, target: Path) -> None:
+    """On Windows, virus scanners and indexers hold a new file for a moment."""
+    for _ in range(10 * (os.name == "nt")):
+        with suppress(PermissionError):
+            part.replace(target)
+            return
+        time.sleep(0.1)
+    part.replace(target)
 
 
 def check_room(folder: Path, needed_bytes: int, remedy: str) -> None:
@@ -89,15 +110,17 @@ def replacing_all(destinations: Sequence[str | os.PathLike[str]]) -> Iterator[li
                     shutil.copymode(target, part)
             with uninterrupted():
                 for part, target in zip(parts, targets, strict=True):
-                    part.replace(target)
+                    _replace(part, target)
     except OSError as error:
         if error.filename and _MARK not in str(error.filename):
             raise  # about some other file
         cause = os.strerror(error.errno) if error.errno else error
         named = ", ".join(map(str, destinations[:2])) + ", ..." * (len(destinations) > 2)
-        raise RotorkitError(
-            f"{named}: cannot be written ({cause}); free some space or choose another folder"
-        ) from error
+        if error.errno in NO_SPACE:
+            remedy = "free some space or choose another folder"
+        else:
+            remedy = "close any program that has it open, or choose another name or folder"
+        raise RotorkitError(f"{named}: cannot be written ({cause}); {remedy}") from error
 
 
 @contextmanager

@@ -12,6 +12,8 @@ import numpy as np
 from rotorkit.data.rows import LazyRows, Rows, blocks, held
 from rotorkit.errors import RotorkitError
 
+NO_SPACE = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
+
 
 @contextmanager
 def needing_temporary_space() -> Iterator[None]:
@@ -19,7 +21,7 @@ def needing_temporary_space() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
+        if error.errno not in NO_SPACE:
             raise
         raise RotorkitError(
             f"{tempfile.gettempdir()}: the temporary folder cannot be written ({error.strerror}); "
