@@ -1,13 +1,26 @@
 """``rotorkit features``"""
 
-from typing import Any
+from typing import Annotated, Any
+
+import typer
 
 from rotorkit.cli.options import STDIO, Input, Output, check_output, read, write
 from rotorkit.cli.step_options import options_of
 from rotorkit.steps.features import features
 
+SlowRoll = Annotated[
+    float | None,
+    typer.Option(
+        "--slow-roll", metavar="RPM", help="Subtract the vectors up to this speed as runout."
+    ),
+]
 
-@options_of(features, set="`signature`, or `classic` for the crack paper's 108.")
+
+@options_of(
+    features,
+    set="`signature`; `classic` for the crack paper's 108; `vectors` for amplitude and phase.",
+    slow_roll_rpm=SlowRoll,
+)
 def command(file: Input = STDIO, *, output: Output = None, **options: Any) -> None:
     """Measure each window: orders, bands, envelope spectrum or statistics.
 

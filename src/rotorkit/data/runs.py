@@ -1,6 +1,6 @@
 """Runs through a range of speeds: which rows make one, and their signals against shaft angle."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,11 +8,18 @@ import numpy as np
 from rotorkit.data.channels import TACHOMETER, Channels, tachometer
 from rotorkit.data.checks import model_channels, sweeping
 from rotorkit.data.quality import Quality, flagged
-from rotorkit.data.recordings import Recordings
 from rotorkit.data.samples import AnyRows
 from rotorkit.data.table import members
+from rotorkit.dsp.response import Response
 from rotorkit.dsp.vectors import Turning
 from rotorkit.errors import RotorkitError
+from rotorkit.feedback import note
+
+NO_MARK = (
+    "has no once-a-turn mark, so it has no absolute phase; record a keyphasor, and name it with "
+    "`tach=`"
+)
+NO_PULSES = "changes speed, and has no tachometer to follow it by; name one with `tach=`"
 
 _SAME_SPEED = 0.03
 
@@ -51,7 +58,7 @@ def turning(signal: np.ndarray, channels: Channels, cells: Mapping[str, Any]) ->
         raise RotorkitError(f"{cells['source'] or 'a recording'}: {error}") from error
 
 
-def find_runs(recordings: Recordings, fewest_speeds: int) -> list[np.ndarray]:
+def find_runs(recordings: AnyRows, fewest_speeds: int) -> list[np.ndarray]:
     """The rows of each run, in order of their first.
 
     A recording that sweeps with a tachometer is a run by itself. So are the steady recordings of
@@ -67,3 +74,20 @@ def find_runs(recordings: Recordings, fewest_speeds: int) -> list[np.ndarray]:
         if speeds >= fewest_speeds:
             runs.append(steady[own])
     return sorted(runs, key=lambda rows: rows[0])
+
+
+def slow_rolls(runs: Sequence[Response], up_to_rpm: float) -> list[np.ndarray]:
+    """The mean vectors of each run up to a speed. One that is never so slow borrows the first's."""
+    slow = [bool(len(run)) and run.rpm[0] <= up_to_rpm for run in runs]
+    if not any(slow):
+        lowest = min((run.rpm[0] for run in runs if len(run)), default=np.nan)
+        raise RotorkitError(
+            f"there is no slow roll up to {up_to_rpm:g} rpm: the lowest speed measured is "
+            f"{np.ceil(lowest):.0f} rpm. Raise `slow_roll_rpm=`, or add a slower recording"
+        )
+    if not all(slow):
+        note(f"{slow.count(False)} run(s) have no slow roll, and take that of the first that has")
+    lent = runs[slow.index(True)]
+    return [
+        (run if own else lent).slow_roll(up_to_rpm) for run, own in zip(runs, slow, strict=True)
+    ]

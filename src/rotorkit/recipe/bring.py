@@ -37,7 +37,7 @@ def to_new_model(rows: AnyRows, model_input: str, samples: int = WAVEFORM_SAMPLE
 
     ``model_input`` is ``waveform``, of so many ``samples``, ``scalogram`` or a set of features.
     """
-    channels = model_channels(rows)
+    channels = rows.channels if rows.kind == "features" else model_channels(rows)
     rows = true_speeds.corrected(rows, true_speeds.learnt(rows)).with_channels(channels)
     done = default_input(screening.fit_for_training(rows, channels), model_input, samples)
     return done.take(canonical_order(done.meta))

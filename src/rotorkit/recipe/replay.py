@@ -13,9 +13,17 @@ from rotorkit.recipe.features import Features
 from rotorkit.recipe.scalogram import Scalogram
 from rotorkit.recipe.step import RecipeStep
 from rotorkit.recipe.time_windows import TimeWindows
+from rotorkit.recipe.vectors import Vectors
 
 #: The steps that a recipe may hold. A new one is one module and one entry here.
-STEPS: tuple[type[RecipeStep], ...] = (TimeWindows, AngleWindows, Features, Scalogram, Embed)
+STEPS: tuple[type[RecipeStep], ...] = (
+    TimeWindows,
+    AngleWindows,
+    Features,
+    Vectors,
+    Scalogram,
+    Embed,
+)
 
 
 def typed(step: Step) -> RecipeStep:
@@ -36,6 +44,14 @@ def replay(rows: AnyRows, recipe: Recipe, channels: Channels) -> Samples:
         )
     first, *later = map(typed, recipe)
     first.check(rows)
+    if isinstance([first, *later][-1], Vectors):  # they need the tachometer to the end
+        if rows.kind != "features":
+            rows = rows.with_channels(
+                (*channels, *(c for c in rows.channels if c.role == TACHOMETER))
+            )
+        for step in [first, *later][len(rows.recipe) :]:
+            rows = step.apply(rows)
+        return rows.with_channels(channels)
     if isinstance(rows, Recordings):
         if isinstance(first, TimeWindows) and later and isinstance(later[0], Features):
             fewest = later[0].feature_set.fewest_revolutions
