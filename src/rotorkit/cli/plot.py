@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from rotorkit.cli.features import SlowRoll
 from rotorkit.cli.options import STDIO, Inputs, Output, check_output, read, read_rows
 from rotorkit.cli.report import MACHINE, Metrics
 from rotorkit.cli.step_options import options_of
@@ -15,6 +16,7 @@ from rotorkit.steps.plot import plot
 @options_of(
     plot,
     kind="Of signals: overview, waveform, spectrum, orders, envelope, orbit, waterfall, "
+    "full-spectrum, full-cascade, bode, polar, "
     "trend, scalogram. Of features: features. Of a model: classes, training, "
     "discriminator, embeddings. Of a search: search. Of results: confusion, roc, scores, "
     "sweep. Of predictions: trend. Default: the file's natural picture.",
@@ -35,6 +37,15 @@ from rotorkit.steps.plot import plot
         typer.Option("--band", metavar="LOW HIGH", help="The band in Hz whose envelope is taken."),
     ],
     log="Logarithmic amplitudes or losses.",
+    orders=Annotated[
+        list[int],
+        typer.Option("--order", help="An order for a Bode plot, polar plot or orbit. Repeatable."),
+    ],
+    at_rpm=Annotated[
+        list[float],
+        typer.Option("--at", metavar="RPM", help="A speed at which to show a run-up. Repeatable."),
+    ],
+    slow_roll_rpm=SlowRoll,
     metrics=Metrics,
     tag="The swept setting, as named in `evaluate --tag`.",
     machine=MACHINE,
@@ -44,6 +55,7 @@ from rotorkit.steps.plot import plot
 def command(
     files: Inputs = None,
     *,
+    baseline: Annotated[Path | None, typer.Option(help="A healthy run to draw beside.")] = None,
     source: Annotated[Path | None, typer.Option(help="Source rows, for embeddings.")] = None,
     target: Annotated[Path | None, typer.Option(help="Target rows, for embeddings.")] = None,
     output: Output = None,
@@ -56,9 +68,10 @@ def command(
     Example: `rotorkit plot rig.h5 --kind orders -o orders.png`
     """
     paths = files or [STDIO]
-    check_output(output, [*paths, source, target])
+    check_output(output, [*paths, baseline, source, target])
     plot(
         [read(path) for path in paths],
+        baseline=read_rows(baseline) if baseline else None,
         source=read_rows(source) if source else None,
         target=read_rows(target) if target else None,
         output=sys.stdout.buffer if output in (None, STDIO) else output,

@@ -11,9 +11,10 @@ from rotorkit.dsp.vectors import Turning
 
 HIGHEST_ORDER = 8
 
-_SPEED_STEP = 0.005  # vectors this close in speed are averaged; a sharp resonance is 2% wide
+_SPEED_STEP = 0.003  # vectors this close in speed are averaged; a sharp resonance is 2% wide
 _NOISE_TURNS = 8 / 3  # the plain mean of this many turns is as noisy as one window
-_NEAR = 3  # speeds to each side that share their estimate of the noise
+_NEAR = 4  # speeds to each side that share their estimate of the noise
+_BEATS = 0.25  # of a resonance's speed
 _SLOW_ROLL_SPAN = 1.15  # of the lowest speed
 
 
@@ -90,8 +91,8 @@ class Resonance:
 def resonances(rpm: np.ndarray, amplitude: np.ndarray, noise: np.ndarray) -> list[Resonance]:
     """The peaks of ``amplitude`` at rising ``rpm`` that stand clear of the noise, slowest first.
 
-    A peak must rise a fifth above the ground around it, and reach a fifth of the highest. The
-    beats that follow a quick pass through a resonance seldom do.
+    A peak must rise a fifth above the ground around it, and reach a fifth of the highest. One
+    close beside a much taller peak is a beat, from passing quickly through that one.
     """
     amplitude = np.nan_to_num(amplitude)
     inner = amplitude[1:-1]
@@ -103,7 +104,14 @@ def resonances(rpm: np.ndarray, amplitude: np.ndarray, noise: np.ndarray) -> lis
         if top - ground > max(top / 5, 5 * noise[at]) and top > inner.max() / 5:
             low, high = (_half_power_rpm(*side) for side in sides)
             found.append(Resonance(float(rpm[at]), float(top), float(rpm[at] / (high - low))))
-    return found
+    return [
+        peak
+        for peak in found
+        if not any(
+            abs(other.rpm / peak.rpm - 1) < _BEATS and 0.6 * other.amplitude > peak.amplitude
+            for other in found
+        )
+    ]
 
 
 def _half_power_rpm(rpm: np.ndarray, amplitude: np.ndarray) -> float:

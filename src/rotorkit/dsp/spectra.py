@@ -26,6 +26,17 @@ def amplitude_spectrum(signal: np.ndarray, rate: float) -> tuple[np.ndarray, np.
     return np.fft.rfftfreq(size, 1 / rate), amplitude
 
 
+def full_spectrum(x: np.ndarray, y: np.ndarray, rate: float) -> tuple[np.ndarray, np.ndarray]:
+    """The radii of the circles that make up an orbit: at f from x towards y, and at -f back.
+
+    ``x`` and ``y`` are (time,). The mean is removed and the window is Hann.
+    """
+    window, orbit = hann(len(x)), x + 1j * y
+    size = 1 << (_PADDING * len(window) - 1).bit_length()
+    radii = np.abs(np.fft.fft((orbit - np.average(orbit, weights=window)) * window, size))
+    return np.fft.fftshift(np.fft.fftfreq(size, 1 / rate)), np.fft.fftshift(radii / window.sum())
+
+
 def envelope(signal: np.ndarray, rate_hz: float, low_hz: float, high_hz: float) -> np.ndarray:
     """The magnitude of the analytic signal of one band of ``signal`` (..., time).
 

@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import IO, Any
 
+import numpy as np
+
 from rotorkit.data.history import Stored
 from rotorkit.data.samples import AnyRows
 from rotorkit.io.atomic import replacing
@@ -24,6 +26,10 @@ def plot(
     up_to: float | None = None,
     band_hz: tuple[float, float] | None = None,
     log: bool = False,
+    baseline: AnyRows | None = None,
+    orders: int | Sequence[int] = (),
+    at_rpm: float | Sequence[float] = (),
+    slow_roll_rpm: float | None = None,
     metrics: str | Sequence[str] = (),
     tag: str | None = None,
     machine: str | None = None,
@@ -38,7 +44,9 @@ def plot(
     ``kind`` names the figure; by default, the natural picture. Of signals, ``rows`` (from 1),
     ``channels``, ``start_s`` and ``seconds`` choose what to show, ``up_to`` ends the axis of
     frequency or order, ``band_hz`` is the envelope's band, and ``log`` makes amplitudes
-    logarithmic. Of results, ``metrics`` are the scores and ``tag`` the swept setting. ``machine``
+    logarithmic. Of run-ups, ``baseline`` is a healthy run to draw on the same sheet, ``orders``
+    filter, ``at_rpm`` picks speeds, and ``slow_roll_rpm`` subtracts the vectors up to that speed.
+    Of results, ``metrics`` are the scores and ``tag`` the swept setting. ``machine``
     adds ISO zones to verdicts, and ``source`` and ``target`` are the rows for a model's embeddings.
     The figure is also saved to ``output``, as ``format`` or its suffix says: png, svg or pdf.
     """
@@ -46,7 +54,8 @@ def plot(
     chosen = find_metrics(metrics) if metrics else ()
     names = [channels] if isinstance(channels, str) else list(channels)
     span = (list(rows), names, start_s, seconds)
-    options = PlotOptions(*span, up_to, band_hz, log, chosen, tag, machine, source, target)
+    run_up = (baseline, np.ravel(orders).tolist(), np.ravel(at_rpm).tolist(), slow_roll_rpm)
+    options = PlotOptions(*span, up_to, band_hz, log, chosen, tag, machine, source, target, *run_up)
     given: list[Any] = [items] if isinstance(items, Stored) else list(items)
     figure = draw(given, kind, options, title)
     if isinstance(output, str | os.PathLike):

@@ -131,6 +131,14 @@ def plain_log_ticks(axis: Axis, low: float, high: float) -> None:
     axis.set_minor_locator(NullLocator())
 
 
+def rotation_arrow(axes: Axes, clockwise: bool) -> None:
+    """Show in the upper left corner which way the shaft turns."""
+    ends = [(0.02, 0.85), (0.15, 0.98)][:: 1 if clockwise else -1]
+    arc = f"arc3,rad={-0.3 if clockwise else 0.3}"
+    arrow = {"arrowstyle": "-|>", "color": GREY, "connectionstyle": arc}
+    axes.annotate("", ends[1], ends[0], xycoords="axes fraction", arrowprops=arrow)
+
+
 def colour(index: int) -> str:
     return COLOURS[index % len(COLOURS)]
 

@@ -7,10 +7,11 @@ from typing import Any
 from rotorkit.errors import RotorkitError, UsageError, choose
 from rotorkit.recipe.joining import joined
 from rotorkit.report.comparison import once_each
-from rotorkit.report.figures import Figure, canvas, learning, scores, signals, trends
+from rotorkit.report.figures import Figure, bode, canvas, learning, orbits, scores, signals, trends
 from rotorkit.report.figures.embeddings import embeddings, features
 from rotorkit.report.figures.options import PlotOptions
-from rotorkit.report.figures.time_frequency import scalograms, waterfalls
+from rotorkit.report.figures.time_frequency import scalograms
+from rotorkit.report.figures.waterfalls import waterfalls
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Kind:
 _SIGNALS = "recordings windows"
 _SPAN = "rows channels start_s seconds"
 _SPECTRAL = f"{_SPAN} up_to log"
+_VECTORS = f"{_SPAN} baseline orders slow_roll_rpm"
 
 #: The first kind that takes a file is its natural picture, but for what ``_natural`` says.
 KINDS = (
@@ -34,8 +36,12 @@ KINDS = (
     Kind("spectrum", signals.spectra, _SIGNALS, _SPECTRAL),
     Kind("orders", signals.order_spectra, _SIGNALS, _SPECTRAL),
     Kind("envelope", signals.envelope_spectra, _SIGNALS, f"{_SPECTRAL} band_hz"),
-    Kind("orbit", signals.orbits, _SIGNALS, _SPAN),
-    Kind("waterfall", waterfalls, _SIGNALS, f"{_SPAN} up_to"),
+    Kind("orbit", orbits.orbits, _SIGNALS, f"{_SPAN} baseline orders at_rpm"),
+    Kind("waterfall", waterfalls, _SIGNALS, f"{_SPECTRAL} baseline"),
+    Kind("full-spectrum", orbits.full_spectra, _SIGNALS, f"{_SPECTRAL} baseline at_rpm"),
+    Kind("full-cascade", orbits.full_cascades, _SIGNALS, f"{_SPECTRAL} baseline"),
+    Kind("bode", bode.bode, "recordings", f"{_VECTORS} log"),
+    Kind("polar", bode.polar, "recordings", _VECTORS),
     Kind("trend", trends.levels, _SIGNALS, _SPAN),
     Kind("trend", trends.verdict_trend, "predictions", "machine"),
     Kind("scalogram", scalograms, f"{_SIGNALS} scalograms", _SPECTRAL),

@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from math import inf
 
+from rotorkit.data.checks import need_signals
 from rotorkit.data.recordings import Recordings
 from rotorkit.data.samples import Samples
 from rotorkit.diagnosis.zones import BOUNDARIES_MM_S
 from rotorkit.errors import UsageError, choose, need_positive
 from rotorkit.report.comparison import Metric
+
+_HIGHEST_ORDER = 16
 
 
 @dataclass(frozen=True)
@@ -27,9 +30,19 @@ class PlotOptions:
     machine: str | None = None
     source: Recordings | Samples | None = None
     target: Recordings | Samples | None = None
+    baseline: Recordings | Samples | None = None
+    orders: Sequence[int] = ()
+    at_rpm: Sequence[float] = ()
+    slow_roll_rpm: float | None = None
 
     def __post_init__(self) -> None:
-        need_positive(seconds=self.seconds, up_to=self.up_to)
+        need_positive(seconds=self.seconds, up_to=self.up_to, slow_roll_rpm=self.slow_roll_rpm)
+        for rpm in self.at_rpm:
+            need_positive(at_rpm=rpm)
+        if not set(self.orders) <= set(range(1, _HIGHEST_ORDER + 1)):
+            raise UsageError(f"`orders=` takes whole numbers from 1 to {_HIGHEST_ORDER}")
+        if self.baseline is not None:
+            need_signals(self.baseline)
         if not 0 <= self.start_s < inf:
             raise UsageError(f"`start_s=` must be 0 or more seconds, not {self.start_s}")
         if self.band_hz and not 0 <= self.band_hz[0] < self.band_hz[1]:

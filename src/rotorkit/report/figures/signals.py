@@ -1,29 +1,24 @@
-"""Waveforms, spectra and orbits."""
+"""Waveforms and spectra."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from rotorkit.data.channels import xy_pair
 from rotorkit.data.samples import AnyRows
 from rotorkit.dsp.angle import resample_by_angle
 from rotorkit.dsp.spectra import amplitude_spectrum, envelope
 from rotorkit.errors import RotorkitError
-from rotorkit.feedback import note
 from rotorkit.report.figures import canvas, traces
-from rotorkit.report.figures.canvas import COLOURS, GREY, literal
+from rotorkit.report.figures.canvas import COLOURS, literal
 from rotorkit.report.figures.options import PlotOptions
-from rotorkit.report.figures.traces import Trace, thinned, unit_text
+from rotorkit.report.figures.traces import Spectrum, Trace, thinned, unit_text
 
 Draw = Callable[[Axes, Trace, int, PlotOptions], None]
-Spectrum = tuple[np.ndarray, np.ndarray]
 
 _COLUMNS = 2000  # more than a panel has pixels
 _ORDERS_SHOWN = 12
-_ORBIT_REVOLUTIONS = 16
-_ORBIT_POINTS = 20_000
 
 
 def _waveform(axes: Axes, trace: Trace, channel: int, options: PlotOptions) -> None:
@@ -37,16 +32,6 @@ def _waveform(axes: Axes, trace: Trace, channel: int, options: PlotOptions) -> N
     axes.plot(*np.concatenate(parts, axis=1), color=COLOURS[0], linewidth=0.6)
     axes.set(xlabel="time (s)", ylabel=unit_text(trace.rows.channels[channel]))
     axes.set_xlim(trace.start / trace.rate_hz, trace.stop / trace.rate_hz)
-
-
-def _mean(spectra: Iterable[Spectrum]) -> Spectrum:
-    """The root mean square of spectra, on the axis of the first."""
-    each = iter(spectra)
-    axis, first = next(each)
-    power, count = first**2, 1
-    for own, amplitude in each:
-        power, count = power + np.interp(axis, own, amplitude) ** 2, count + 1
-    return axis, np.sqrt(power / count)
 
 
 def _draw_spectrum(
@@ -83,7 +68,9 @@ def _mark_orders(axes: Axes, shaft_hz: float) -> None:
 
 
 def _spectrum(axes: Axes, trace: Trace, channel: int, options: PlotOptions) -> None:
-    spectrum = _mean(amplitude_spectrum(piece[channel], trace.rate_hz) for piece in trace.pieces())
+    spectrum = traces.mean_spectrum(
+        amplitude_spectrum(piece[channel], trace.rate_hz) for piece in trace.pieces()
+    )
     low_hz = max(spectrum[0][8], trace.shaft_hz / 5)
     linear = options.up_to or trace.bandwidth_hz < 30 * low_hz
     unit = unit_text(trace.rows.channels[channel])
@@ -111,7 +98,7 @@ def _orders(axes: Axes, trace: Trace, channel: int, options: PlotOptions) -> Non
             )
         return amplitude_spectrum(piece[channel], trace.rate_hz / trace.shaft_hz)
 
-    spectrum = _mean(map(by_order, trace.pieces()))
+    spectrum = traces.mean_spectrum(map(by_order, trace.pieces()))
     _draw_spectrum(axes, spectrum, 0, highest, unit_text(trace.rows.channels[channel]), options)
     if 2 <= highest <= 16:
         axes.set_xticks(range(int(highest) + 1))
@@ -124,7 +111,7 @@ def _envelope(axes: Axes, trace: Trace, channel: int, options: PlotOptions) -> N
     if low_hz >= top_hz:
         raise RotorkitError(f"{trace.rows.where}: reaches only {top_hz:g} Hz; lower `band_hz=`")
     envelopes = (envelope(p[channel], trace.rate_hz, low_hz, high_hz) for p in trace.pieces())
-    spectrum = _mean(amplitude_spectrum(each, trace.rate_hz) for each in envelopes)
+    spectrum = traces.mean_spectrum(amplitude_spectrum(each, trace.rate_hz) for each in envelopes)
     up_to_hz = options.up_to or min(20 * trace.shaft_hz or 500, top_hz)
     _draw_spectrum(axes, spectrum, 0, up_to_hz, unit_text(trace.rows.channels[channel]), options)
     axes.set_xlabel(
@@ -169,41 +156,4 @@ def overview(rows: AnyRows, options: PlotOptions) -> Figure:
         _spectrum(right, trace, channel, options)
         left.set_title(literal(trace.title(channel), 60))
     canvas.space_evenly(figure)
-    return figure
-
-
-def _orbit_pair(rows: AnyRows, options: PlotOptions) -> list[int]:
-    declared = None if options.channels else xy_pair(rows.channels)
-    pair = list(declared or traces.shown_channels(rows, options, len(rows.channels)))
-    if len(pair) != 2 or len({rows.channels[i].quantity for i in pair}) > 1:
-        raise RotorkitError(
-            f"{rows.where}: an orbit needs two sensors of one quantity, at right angles; name them "
-            f"with `channels=X` `channels=Y`, from {', '.join(c.name for c in rows.channels)}"
-        )
-    if not declared and not options.channels:
-        note("taking the two channels to be at right angles, the first horizontal")
-    return pair
-
-
-def orbits(rows: AnyRows, options: PlotOptions) -> Figure:
-    """Y against X about their means, with a dot once a revolution if there is a tachometer."""
-    pair, shown = _orbit_pair(rows, options), traces.shown_rows(rows, options)
-    traces.check_panels(shown, [0])
-    across, up = (rows.channels[i] for i in pair)
-    gains = np.array([[1], [up.si_factor / across.si_factor]])
-    figure, axes = canvas.tiles(traces.heading("Orbit", rows), len(shown), (3.4, 3.4), 4)
-    for panel, row in zip(axes, shown, strict=True):
-        trace = Trace.of(rows, row, options)
-        asked = traces.LONGEST_PIECE if options.seconds else trace.turns(_ORBIT_REVOLUTIONS, 0.5)
-        piece = trace.read(0, asked)
-        path = gains * (piece[pair] - piece[pair].mean(axis=1, keepdims=True))
-        panel.plot(*path[:, :: -(-path.shape[1] // _ORBIT_POINTS)], color=COLOURS[0], linewidth=0.5)
-        if (turned := trace.revolutions(piece)) is not None:
-            panel.plot(*path[:, 1:][:, np.diff(np.floor(turned)) > 0], "o", color=COLOURS[1])
-        reach = 1.1 * np.abs(np.nan_to_num(path)).max() or 1
-        panel.plot(0, 0, "+", color=GREY)
-        panel.set(aspect="equal", xlim=(-reach, reach), ylim=(-reach, reach))
-        panel.set_title(literal(traces.row_title(rows.meta, row), 40))
-        panel.set_xlabel(literal(f"{across.name} ({unit_text(across)})"))
-        panel.set_ylabel(literal(f"{up.name} ({unit_text(across)})"))
     return figure

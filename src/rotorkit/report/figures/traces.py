@@ -1,28 +1,34 @@
 """Which rows and channels a figure shows, and their samples, read a piece at a time."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from rotorkit.data.channels import VIBRATION, Channel, tachometer
+from rotorkit.data.channels import TACHOMETER, VIBRATION, Channel, Channels, tachometer
+from rotorkit.data.checks import need_speed, refuse, sweeping
+from rotorkit.data.quality import Quality
 from rotorkit.data.recordings import Recordings, nominal_rpm
+from rotorkit.data.runs import NO_PULSES, find_runs, pulsed, turning
 from rotorkit.data.samples import AnyRows
 from rotorkit.data.table import Table, members
 from rotorkit.data.units import UNKNOWN
 from rotorkit.dsp.tachometer import shaft_angle
+from rotorkit.dsp.vectors import Turning
 from rotorkit.errors import RotorkitError, UsageError, choose
 from rotorkit.feedback import note
 from rotorkit.report.figures.canvas import marked
 from rotorkit.report.figures.options import PlotOptions
+
+Spectrum = tuple[np.ndarray, np.ndarray]
 
 MOST_ROWS, MOST_CHANNELS, MOST_PANELS = 12, 4, 64
 LONGEST_PIECE = 2**20
 
 _FEWEST_SAMPLES = 8
 _PIECE_SECONDS, _PIECE_REVOLUTIONS = 4, 32
-_MOST_PIECES = 32
+_MOST_PIECES, _MOST_RUNS = 32, 6
 _UNIT_SIGNS = {UNKNOWN: "unknown unit", "um": "µm", "um/s": "µm/s"}
 
 
@@ -34,12 +40,19 @@ def heading(what: str, rows: AnyRows) -> str:
     return marked(what, ["simulated"] if rows.meta["simulated"].any() else [])
 
 
-def row_title(meta: Table, row: int, channel: str = "") -> str:
+def row_title(meta: Table, row: int, channel: str = "", rpm: float | None = None) -> str:
+    """``rpm`` is the speed of the part shown, or 0 to name none; by default, the row's own."""
     cells = meta.row(row)
+    flags = (
+        cells["quality"]
+        if rpm is None
+        else str(Quality.parse(cells["quality"]).without("unsteady"))
+    )
+    rpm = cells["rpm"] if rpm is None else rpm
     name = cells["label"] or cells["source"].replace("\\", "/").rpartition("/")[2]
-    speed = f"{cells['rpm']:.0f} rpm" if cells["rpm"] > 0 else ""
+    speed = f"{rpm:.0f} rpm" if rpm > 0 else ""
     title = ", ".join(filter(None, [name, speed, channel, f"row {row + 1}"]))
-    return marked(title, list(filter(None, [cells["quality"], cells["synthetic"]])))
+    return marked(title, list(filter(None, [flags, cells["synthetic"]])))
 
 
 def asked_rows(rows: AnyRows, options: PlotOptions) -> np.ndarray:
@@ -61,6 +74,24 @@ def shown_rows(rows: AnyRows, options: PlotOptions) -> list[int]:
     if len(firsts) < len(rows):
         note(f"showing {len(firsts)} of {len(rows)} rows; choose others with `rows=`")
     return firsts
+
+
+def shown_runs(rows: AnyRows, options: PlotOptions, fewest_speeds: int = 1) -> list[np.ndarray]:
+    """The rows of each run among those asked for: a sweep, or a label's steady recordings."""
+    asked = asked_rows(rows, options)
+    chosen = rows.take(asked)
+    runs = [asked[run] for run in find_runs(chosen, fewest_speeds)]
+    if not runs:
+        need_speed(chosen)
+        refuse(chosen, sweeping(chosen.meta) & ~pulsed(chosen), NO_PULSES)
+    if len(runs) > _MOST_RUNS:
+        note(f"showing {_MOST_RUNS} of {len(runs)} runs; choose others with `rows=`")
+    return runs[:_MOST_RUNS]
+
+
+def with_sensors(rows: AnyRows, sensors: Channels) -> AnyRows:
+    """``rows`` with these channels, in these units, and then their own tachometer."""
+    return rows.with_channels((*sensors, *(c for c in rows.channels if c.role == TACHOMETER)))
 
 
 def shown_channels(rows: AnyRows, options: PlotOptions, most: int = MOST_CHANNELS) -> list[int]:
@@ -118,9 +149,36 @@ class Trace:
         """Revolutions in a second; 0 if that is unknown."""
         return float(np.nan_to_num(self.rows.meta["rpm"][self.row])) / 60
 
+    @property
+    def sweeps(self) -> bool:
+        """Whether the speed changes much, and a tachometer follows it."""
+        own = self.rows.take(np.array([self.row]))
+        return bool((sweeping(own.meta) & pulsed(own))[0])
+
+    def rpm(self) -> float:
+        """The mean speed in this span, which in a run-up is not the row's; 0 if it is unknown."""
+        if self.sweeps and len(self) < self.rows.meta["samples"][self.row]:
+            turned = self.revolutions(self.read())
+            return 0 if turned is None else 60 * self.rate_hz * np.ptp(turned) / (len(turned) - 1)
+        return 60 * self.shaft_hz
+
+    def between(self, start_s: float, stop_s: float) -> "Trace":
+        """The part between these times into the span."""
+        start, stop = (self.start + round(each * self.rate_hz) for each in (start_s, stop_s))
+        return replace(self, start=start, stop=min(stop, self.stop))
+
+    def turning(self) -> Turning:
+        """The vibration channels of the whole span, against the shaft's angle."""
+        return turning(self.read(0, len(self)), self.rows.channels, self.rows.meta.row(self.row))
+
     def title(self, channel: int) -> str:
         name = self.rows.channels[channel].name if len(self.rows.channels) > 1 else ""
-        return row_title(self.rows.meta, self.row, name)
+        return row_title(
+            self.rows.meta,
+            self.row,
+            name,
+            self.rpm() if self.start or self.stop < self.rows.meta["samples"][self.row] else None,
+        )
 
     def read(self, offset: int = 0, length: int = LONGEST_PIECE) -> np.ndarray:
         """At most ``length`` samples (channels, time), from ``offset`` into the span."""
@@ -152,6 +210,16 @@ class Trace:
             return shaft_angle(piece[tach], self.rate_hz, pulses if pulses > 0 else 1)
         except RotorkitError:
             return None
+
+
+def mean_spectrum(spectra: Iterable[Spectrum]) -> Spectrum:
+    """The root mean square of spectra, on the axis of the first."""
+    each = iter(spectra)
+    axis, first = next(each)
+    power, count = first**2, 1
+    for own, amplitude in each:
+        power, count = power + np.interp(axis, own, amplitude) ** 2, count + 1
+    return axis, np.sqrt(power / count)
 
 
 def thinned(x: np.ndarray, y: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
