@@ -187,7 +187,7 @@ def test_independence_is_stated(model):
         "transductive": early,
         "other spans of the same recordings": late,
         "other recordings of the same groups": grouped,
-        "other groups": machine(2000, seed=1),
+        "other recordings": machine(2000, seed=1),
     }
     assert [rk.evaluate(adapted, rows).content["independence"] for rows in tests.values()] == [
         *tests

@@ -1,4 +1,4 @@
-"""Where each row came from, and whether a test is independent of what a model has seen.
+"""Where each row came from.
 
 A row's lineage is its ``recording`` (a content hash), the span ``start`` to ``stop`` that it
 covers in that recording's original samples, its ``group``, and ``synthetic``: empty, ``augment``
@@ -14,12 +14,6 @@ import numpy as np
 from rotorkit.data.table import Table, members
 
 _SPAN = ("recording", "start", "stop", "group")
-
-OTHER_GROUPS = "other groups"
-SAME_GROUPS = "other recordings of the same groups"
-SAME_RECORDINGS = "other spans of the same recordings"
-TRANSDUCTIVE = "transductive"
-LEAKY = "leaky"
 
 
 def content_hash(signal: np.ndarray) -> str:
@@ -77,24 +71,6 @@ def overlaps(meta: Table, other: Table) -> np.ndarray:
             before, after = other["start"][span], other["stop"][span]
             hit[rows] |= (meta["start"][rows] < after) & (meta["stop"][rows] > before)
     return hit
-
-
-def seen_labelled(meta: Table, seen: Table) -> np.ndarray:
-    """For each row of ``meta``, whether it shares a sample with a span seen with its label."""
-    return overlaps(meta, seen.take(seen["labelled"]) if len(seen) else seen)
-
-
-def independence(meta: Table, seen: Table) -> str:
-    """The weakest way in which the test rows ``meta`` are independent of the spans ``seen``."""
-    if not len(seen):
-        return OTHER_GROUPS
-    if seen_labelled(meta, seen).any():
-        return LEAKY
-    if overlaps(meta, seen).any():
-        return TRANSDUCTIVE
-    if not set(meta["recording"]).isdisjoint(seen["recording"]):
-        return SAME_RECORDINGS
-    return OTHER_GROUPS if set(meta["group"]).isdisjoint(seen["group"]) else SAME_GROUPS
 
 
 def families(meta: Table, *columns: str) -> np.ndarray:

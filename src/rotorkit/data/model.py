@@ -44,7 +44,7 @@ class Fitted:
 class Model(Stored):
     """A classifier, with the recipe that makes its input from recordings.
 
-    ``seen`` lists the spans that shaped it (see ``lineage.seen``). An adapted model keeps its
+    ``seen`` lists the spans that shaped it (see ``leaks.seen``). An adapted model keeps its
     ``method`` and the ``source_only`` classifier. ``rpms`` are the speeds it has met, ``marks``
     such as ``oracle`` follow its scores everywhere, and ``facts`` hold its validation scores.
     """

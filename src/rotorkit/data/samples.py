@@ -1,5 +1,6 @@
 """Windows, features and scalograms: one array, rows first and time last."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
@@ -29,7 +30,8 @@ class Samples(Stored):
     scalograms (rows, channels, scales, time)   ``frequency_hz`` or ``order``
     ========== ================================ ====================================
 
-    ``x`` may be lazy: slice it, or convert it whole with ``np.asarray``.
+    ``x`` may be lazy: slice it, or convert it whole with ``np.asarray``. ``fingerprints()`` are
+    those of the recordings that the rows were made from.
     """
 
     kind: str
@@ -38,6 +40,7 @@ class Samples(Stored):
     channels: Channels
     recipe: Recipe
     axes: dict[str, np.ndarray] = field(default_factory=dict)
+    fingerprints: Callable[[], Table] = Table
 
     def __len__(self) -> int:
         return len(self.meta)
@@ -48,7 +51,8 @@ class Samples(Stored):
 
     def in_memory(self) -> "Samples":
         """The same rows, read or computed now, for work that goes over them more than once."""
-        return replace(self, x=np.asarray(self.x))
+        fingerprints = self.fingerprints()
+        return replace(self, x=np.asarray(self.x), fingerprints=lambda: fingerprints)
 
     def with_channels(self, channels: Channels) -> "Samples":
         """These channels only, found by name, in this order and these units."""

@@ -113,5 +113,13 @@ def _read_samples(handle: Handle, file: h5py.File, kind: str) -> Samples:
             parts = [handle.dataset("x")[run[0] : run[-1] + 1] for run in runs]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
-    rows = LazyRows(x.shape, x.dtype, read)
-    return Samples(kind=kind, x=rows, meta=meta, channels=channels, recipe=recipe, axes=axes)
+    fingerprints = layout.read_table(file["fingerprints"]) if "fingerprints" in file else Table()
+    return Samples(
+        kind=kind,
+        x=LazyRows(x.shape, x.dtype, read),
+        meta=meta,
+        channels=channels,
+        recipe=recipe,
+        axes=axes,
+        fingerprints=lambda: fingerprints,
+    )

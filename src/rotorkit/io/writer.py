@@ -13,6 +13,7 @@ from typing import IO
 import h5py
 import numpy as np
 
+from rotorkit.data import leaks
 from rotorkit.data.model import Model
 from rotorkit.data.recordings import Recordings, RecordingStream
 from rotorkit.data.rows import BLOCK_BYTES, block_count, blocks, row_bytes
@@ -177,3 +178,6 @@ def _sample_parts(file: h5py.File, item: Samples) -> Iterator[Callable[[], objec
     yield partial(layout.write_recipe, file, item.recipe)
     yield partial(layout.write_table, file, "meta", item.meta)
     yield partial(layout.write_arrays, file, "axes", item.axes)
+    cells = leaks.fingerprints(item)
+    columns = {"recording": [*cells], "fingerprint": np.array([*cells.values()], object)}
+    yield partial(layout.write_table, file, "fingerprints", Table(columns))

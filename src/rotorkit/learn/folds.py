@@ -20,13 +20,28 @@ def _strata(family: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> list
 
 
 def holdout(
-    family: np.ndarray, y: np.ndarray, fraction: float, rng: np.random.Generator
+    family: np.ndarray,
+    y: np.ndarray,
+    fraction: float,
+    rng: np.random.Generator,
+    speed: np.ndarray | None = None,
 ) -> np.ndarray:
-    """A mask of about ``fraction`` of each class's families. A class's only family stays out."""
+    """A mask of about ``fraction`` of each class's families. A class's only family stays out.
+
+    Given the number of each row's ``speed``, the families are drawn evenly from the speeds. Where
+    a class must give up all it has at some speeds, those are the same for every class.
+    """
+    strata = _strata(family, y, rng)
+    turn = np.zeros(family.max() + 1, int)  # of each family's speed
+    if speed is not None:
+        turn[family] = rng.permutation(speed.max() + 1)[speed]
     held: list[int] = []
-    for families in _strata(family, y, rng):
+    for families in strata:
+        used_up = np.empty(len(families))
+        for own in members(turn[families]):
+            used_up[own] = np.arange(1, len(own) + 1) / len(own)
         count = min(max(1, round(fraction * len(families))), len(families) - 1)
-        held.extend(families[:count])
+        held.extend(families[np.lexsort((turn[families], used_up))][:count])
     return np.isin(family, held)
 
 
@@ -36,8 +51,8 @@ def folds(family: np.ndarray, y: np.ndarray, count: int, rng: np.random.Generato
     if fewest < 2:
         raise RotorkitError(
             "cross-validation needs two or more groups of every class, and one class has a single "
-            "group (SMOTE rows tie groups together); record more, cross-validate before `smote`, "
-            "or use `split` with `by=time`"
+            "group (SMOTE rows and shared samples tie groups together); record more, "
+            "cross-validate before `smote`, or use `split` with `by=time`"
         )
     if fewest < count:
         note(f"the smallest class has {fewest} groups, so using {fewest} folds, not {count}")

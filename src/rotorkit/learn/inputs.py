@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rotorkit.data import lineage
+from rotorkit.data import leaks, lineage
 from rotorkit.data.checks import need_labels, refuse
 from rotorkit.data.labels import is_healthy
 from rotorkit.data.samples import AnyRows, Samples
@@ -38,7 +38,7 @@ def labelled(rows: Samples, classes: tuple[str, ...] | None = None) -> Labelled:
     )
     classes = classes or tuple(sorted(set(rows.meta["label"])))
     y = class_positions(rows, classes)
-    return Labelled(unlabelled(rows), y, classes, lineage.families(rows.meta, "group"))
+    return Labelled(unlabelled(rows), y, classes, leaks.families(rows, "group"))
 
 
 def need_classes(rows: AnyRows, classes: set[str], model: str) -> None:

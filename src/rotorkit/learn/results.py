@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rotorkit.data import lineage
+from rotorkit.data.leaks import INDEPENDENCE
 from rotorkit.data.model import Model
 from rotorkit.data.table import Table
 from rotorkit.feedback import note
@@ -16,22 +16,16 @@ from rotorkit.learn import metrics
 from rotorkit.learn.interface import Scores
 from rotorkit.learn.operating_points import speeds
 
-NOT_CHECKED = "not checked"
-
-_MARKS = {
-    lineage.LEAKY: "leaky",
-    lineage.TRANSDUCTIVE: "transductive",
-    lineage.SAME_RECORDINGS: "same recordings",
-    lineage.SAME_GROUPS: "same groups",
-    NOT_CHECKED: "external",
-}
-
 
 @dataclass(frozen=True)
 class Outcome:
-    """Predictions ``said`` for the rows ``meta``. ``scores`` has a column per class."""
+    """Predictions ``said`` for the rows ``meta``. ``scores`` has a column per class.
+
+    Rows of one ``family`` are not independent of each other.
+    """
 
     meta: Table
+    family: np.ndarray
     classes: Sequence[str]
     said: np.ndarray
     scores: Scores | None
@@ -48,7 +42,6 @@ def scored(outcome: Outcome, seed: int) -> tuple[dict[str, Any], dict[str, np.nd
     labels = [*outcome.classes, *foreign]
     position = {label: i for i, label in enumerate(labels)}
     truth = np.array([position[label] for label in meta["label"]])
-    family = lineage.families(meta, "group")
 
     def widened(probability: np.ndarray) -> np.ndarray:
         return np.pad(probability, ((0, 0), (0, len(labels) - probability.shape[1])))
@@ -58,7 +51,7 @@ def scored(outcome: Outcome, seed: int) -> tuple[dict[str, Any], dict[str, np.nd
             truth, said, widened(scores.probability) if scores else None, labels
         )
         rng = np.random.default_rng(seed)
-        found["interval"] = metrics.intervals(truth, truth == said, family, rng)
+        found["interval"] = metrics.intervals(truth, truth == said, outcome.family, rng)
         if scores and scores.novelty is not None:
             found["unknown_share"] = np.mean(scores.novelty > 1)
             for k in np.unique(truth):
@@ -85,7 +78,7 @@ def scored(outcome: Outcome, seed: int) -> tuple[dict[str, Any], dict[str, np.nd
 
 def provenance(model: Model | str | os.PathLike[str], outcome: Outcome) -> dict[str, Any]:
     """The result's name, task and marks."""
-    marks = {_MARKS.get(outcome.independence)} | {
+    marks = {INDEPENDENCE[outcome.independence]} | {
         "simulated" if outcome.meta["simulated"].any() else None
     }
     target = _speed_range(speeds(outcome.meta))

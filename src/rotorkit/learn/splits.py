@@ -4,21 +4,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from rotorkit.data import lineage
+from rotorkit.data import leaks, lineage
 from rotorkit.data.checks import refuse
 from rotorkit.data.conditions import column
-from rotorkit.data.recordings import Recordings
+from rotorkit.data.recordings import Recordings, nominal_rpm
 from rotorkit.data.samples import AnyRows, SameRows, Samples
 from rotorkit.data.table import cell_text, members
 from rotorkit.errors import RotorkitError
 from rotorkit.feedback import note
 from rotorkit.learn.folds import holdout
+from rotorkit.learn.operating_points import operating_points
 
 
 def families_by(rows: AnyRows, name: str) -> np.ndarray:
-    """Number the sets of rows that share a value of column ``name``, or a recording."""
+    """Number the sets of rows that share a value of column ``name``, a recording or samples."""
     values = [cell_text(cell) for cell in column(rows.meta, name).tolist()]
-    return lineage.families(rows.meta.assign(**{name: values}), name)
+    meta = rows.meta.assign(**{name: values}, _origin=leaks.on_one_timeline(rows)["origin"])
+    if tied := len(set(meta["recording"])) - len(set(meta["_origin"])):
+        note(f"{tied} recordings share samples with others, and stay on the same side as those")
+    return lineage.families(meta, name, "_origin")
 
 
 def by_column(
@@ -30,7 +34,9 @@ def by_column(
     else:
         family = families_by(rows, name)
     labels = rows.meta["label"]
-    held = holdout(family, np.zeros(len(rows)) if name == "label" else labels, fraction, rng)
+    speed = operating_points(nominal_rpm(rows.meta))
+    strata = np.zeros(len(rows)) if name == "label" else labels
+    held = holdout(family, strata, fraction, rng, None if name in ("rpm", "row") else speed)
     if not held.any():
         raise RotorkitError(
             f"{rows.where}: no class has two values of {name}, so none can be held out; record "
@@ -39,19 +45,49 @@ def by_column(
     for side, mask in {"test": held, "training": ~held}.items():
         if missing := sorted(set(labels) - set(labels[mask])):
             note(f"the {side} side has no {', '.join(missing)}: too few values of {name}")
+    if name not in ("rpm", "label"):
+        _note_speeds(rows, speed, held)
     made = held & (rows.meta["synthetic"] == "smote") & (name != "row")
     if made.any():
         note(f"dropped {made.sum()} SMOTE rows made from test recordings")
     return rows.take(np.flatnonzero(~held)), rows.take(np.flatnonzero(held & ~made))
 
 
+def _note_speeds(rows: AnyRows, speed: np.ndarray, held: np.ndarray) -> None:
+    """Say where the test holds classes at a speed that training has them at no more."""
+    labels, rpm = rows.meta["label"], nominal_rpm(rows.meta)
+    whole, partial = [], []
+    for own in members(speed):
+        lost = sorted(set(labels[own]) - set(labels[own[~held[own]]]))
+        if lost and len(set(labels[own])) > 1:
+            name = f"{np.median(rpm[own]):.4g}"
+            if held[own].all():
+                whole.append(name)
+            else:
+                partial.append(f"{', '.join(lost)} at {name} rpm")
+    remedy = "record more groups, or use `by=time`"
+    if whole:
+        note(
+            f"all of {', '.join(whole)} rpm is in the test side, since a class has one group at "
+            f"each speed, so the test is of a new speed; for one at known speeds, {remedy}"
+        )
+    if partial:
+        note(
+            f"the training side has no {'; '.join(partial[:3])}, so speed hints at class; {remedy}"
+        )
+
+
 def by_time(rows: SameRows, fraction: float, gap_seconds: float = 0) -> tuple[SameRows, SameRows]:
-    """Hold out the end of each recording, and drop ``gap_seconds`` before it."""
+    """Hold out the end of each recording, and drop ``gap_seconds`` before it.
+
+    Recordings that overlap are cut as the one signal that they came from.
+    """
     meta = rows.meta
     refuse(rows, meta["synthetic"] == "smote", "has SMOTE rows; split first, then run `smote`")
-    start, stop = meta["start"], meta["stop"]
+    timeline = leaks.on_one_timeline(rows)
+    start, stop = timeline["start"], timeline["stop"]
     test_from = np.empty(len(meta), np.int64)
-    for own in members(meta.codes("recording")):
+    for own in members(timeline.codes("origin")):
         first, last = start[own].min(), stop[own].max()
         test_from[own] = last - round(fraction * (last - first))
         if isinstance(rows, Samples):  # cut where a window starts, so that fewer are lost

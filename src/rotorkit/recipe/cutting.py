@@ -78,9 +78,15 @@ def windows_at(
     meta = parent.assign(
         take=row, samples=length, start=parent["start"] + first, stop=parent["start"] + last
     )
-    channels, history, path = recordings.channels, recordings.history, recordings.path
     return Samples(
-        kind="windows", x=x, meta=meta, channels=channels, recipe=(), history=history, path=path
+        kind="windows",
+        x=x,
+        meta=meta,
+        channels=recordings.channels,
+        recipe=(),
+        fingerprints=recordings.fingerprints,
+        history=recordings.history,
+        path=recordings.path,
     )
 
 

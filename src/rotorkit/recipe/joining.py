@@ -31,7 +31,13 @@ def joined(parts: list[Any]) -> Any:
     parts = [part.with_channels(first.channels) for part in parts]
     meta = Table.concat(part.meta for part in parts)
     if isinstance(first, Samples):
-        return replace(first, meta=meta, x=concat_rows([part.x for part in parts]), path="")
+        return replace(
+            first,
+            meta=meta,
+            x=concat_rows([part.x for part in parts]),
+            fingerprints=lambda: Table.concat(part.fingerprints() for part in parts),
+            path="",
+        )
     places = [(part, row) for part in parts for row in range(len(part))]
     return replace(
         first, meta=meta, read=lambda row, a, b: places[row][0].read(places[row][1], a, b), path=""

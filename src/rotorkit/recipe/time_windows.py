@@ -67,11 +67,13 @@ class TimeWindows(RecipeStep):
         it holds that many.
         """
         self.check(recordings)
-        recordings = resampled(recordings, self.rate_hz)
-        if not fewest_revolutions:
-            return self.made(cut(recordings, self.samples, self.overlap))
-        need_steady_speed(recordings)
-        needed = revolution_samples(recordings.meta, fewest_revolutions)
-        enough = revolution_samples(recordings.meta, DEFAULT_REVOLUTIONS)
-        length = np.where(self.samples < needed, enough, self.samples)
-        return self.made(cut(recordings, length, self.overlap, _SPEED_SLACK * enough))
+        at_rate = resampled(recordings, self.rate_hz)
+        if fewest_revolutions:
+            need_steady_speed(at_rate)
+            needed = revolution_samples(at_rate.meta, fewest_revolutions)
+            enough = revolution_samples(at_rate.meta, DEFAULT_REVOLUTIONS)
+            length = np.where(self.samples < needed, enough, self.samples)
+            windows = cut(at_rate, length, self.overlap, _SPEED_SLACK * enough)
+        else:
+            windows = cut(at_rate, self.samples, self.overlap)
+        return self.made(windows, fingerprints=recordings.fingerprints)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from rotorkit.data.channels import TACHOMETER, Channel, Channels
+from rotorkit.data.leaks import NOT_CHECKED
 from rotorkit.report.grid import Grid, as_text, printable
 from rotorkit.report.scores_text import scores_text
 
@@ -125,11 +126,13 @@ def _model_facts(summary: dict[str, Any]) -> list[tuple[str, str]]:
             f"{counted(summary['seen_labelled'], 'recording')} with labels, "
             f"{summary['seen_unlabelled']:,} without",
         ),
-        (
-            "validation",
-            f"{validation['balanced_accuracy']:.1%} balanced accuracy" if validation else "",
-        ),
+        ("validation", _validation(validation) if validation else ""),
     ]
+
+
+def _validation(scores: dict[str, Any]) -> str:
+    independence = scores.get("independence", NOT_CHECKED)  # release 0.1 did not check folds
+    return f"{scores['balanced_accuracy']:.1%} balanced accuracy; independence: {independence}"
 
 
 def _inventory(inventory: dict[str, dict[str, int]]) -> Grid:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from rotorkit.data import lineage
+from rotorkit.data import leaks
 from rotorkit.data.history import logged
 from rotorkit.data.model import Model
 from rotorkit.data.samples import AnyRows
@@ -66,7 +66,7 @@ def adapt(
     )
     unlabelled = inputs.unlabelled(pool)
     fitted = catalogue.method(name).adapt(model.fitted, unlabelled, options)
-    seen = [lineage.seen(rows.meta, labelled=True) for rows in known.values()]
+    seen = [leaks.seen(rows, labelled=True) for rows in known.values()]
     settings = {"method": name, "balance": balance, "epochs": epochs, "seed": seed}
     facts = changes(model, fitted, unlabelled) | {
         "balance": balance,
@@ -79,7 +79,7 @@ def adapt(
         fitted=fitted,
         method=name,
         source_only=model.source_only or model.fitted,
-        seen=Table.concat([model.seen, *seen, lineage.seen(pool.meta, labelled=False)]),
+        seen=Table.concat([model.seen, *seen, leaks.seen(pool, labelled=False)]),
         rpms=tuple(sorted({*model.rpms, *speeds(pool.meta)})),
         marks=tuple(sorted({*model.marks, *(["oracle"] if oracle_target_labels else [])})),
         facts=model.facts | {"adaptation": facts},

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import numpy as np
 
-from rotorkit.data import lineage
+from rotorkit.data import leaks
 from rotorkit.data.checks import need_labels
 from rotorkit.data.history import logged, plain
 from rotorkit.data.model import Document
@@ -63,6 +63,6 @@ def ga_search(
         kind="search",
         content=plain(content | {"validation": how}),
         arrays=arrays,
-        seen=lineage.seen(windows.meta, labelled=True),
+        seen=leaks.seen(windows, labelled=True),
         history=logged("ga-search", windows, **asdict(plan)),
     )

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rotorkit.data import lineage
+from rotorkit.data import leaks
 from rotorkit.data.checks import need_labels
 from rotorkit.data.history import logged
 from rotorkit.data.model import Document, Model
@@ -56,22 +56,20 @@ def pretrain(
         "class_rows": dict(zip(data.classes, np.bincount(data.y).tolist(), strict=True)),
         true_speeds.FACT: true_speeds.learnt(rows),
     }
-    curves: dict[str, np.ndarray] = {}
-    if folds:
-        real = samples.meta["synthetic"] != "smote"
-        facts["validation"], curves = validated(data, folds, training, real)
-    fitted = catalogue.learner(kind.learner).fit(data, training)
     encoders = [step.encoder for step in samples.recipe if step.encoder]
     earlier: list[Document | Model] = [*([search] if search else []), *encoders]
-    seen = [lineage.seen(samples.meta, labelled=True).assign(inherited=False)]
-    seen += [item.seen.assign(inherited=True) for item in earlier]
+    inherited = Table.concat(item.seen.assign(inherited=True) for item in earlier)
+    curves: dict[str, np.ndarray] = {}
+    if folds:
+        facts["validation"], curves = validated(samples, data, folds, training, inherited)
+    fitted = catalogue.learner(kind.learner).fit(data, training)
     return Model(
         name=name,
         classes=data.classes,
         channels=samples.channels,
         recipe=samples.recipe,
         fitted=replace(fitted, curves=curves | fitted.curves),
-        seen=Table.concat(seen),
+        seen=Table.concat([leaks.seen(samples, labelled=True).assign(inherited=False), inherited]),
         rpms=speeds(samples.meta),
         marks=tuple(sorted({mark for encoder in encoders for mark in encoder.marks})),
         facts=facts,

@@ -1,0 +1,122 @@
+"""Recognise the samples that two signals share, through trimming, scale, offset and rounding.
+
+What sets one recording of a machine apart from the next is its noise: the part that cannot be
+predicted from the samples before. The sharpest bend in each block of samples is a landmark, and the
+signs of the noise before it are its key. Like keys propose a shift between two signals. It is
+accepted if, at that shift, their landmarks coincide, their keys agree, and one scale and offset
+take the values of one signal to those of the other. Periodic signals fail on the keys, and signals
+that share only their noise fail on the values.
+
+The prediction is fitted to the whole signal, so keys change if a copy stands beside something else.
+Such a copy is found by the shape of its landmarks, and accepted if its values fit exactly.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+#: A fingerprint is an array of these. ``bend`` is the second difference at the landmark, ``shape``
+#: holds eight earlier ones as coarse ratios, and ``values`` are two samples of the signal.
+LANDMARK = np.dtype(
+    [("position", "<i8"), ("key", "<u8"), ("shape", "<u8"), ("bend", "<f4"), ("values", "<f4", 2)]
+)
+#: Fingerprint longer signals in pieces, so that the work for each landmark is bounded.
+MOST_SAMPLES = 65_536
+
+_LANDMARKS, _SHORTEST_BLOCK, _LONGEST_BLOCK = 128, 32, 256
+_KEY_BITS, _ORDER = 64, 12  # a key has every other sample's sign, each predicted from 12 before
+_REACH = 2 * _KEY_BITS + _ORDER
+_FLOOR = 1e-3  # of the power: a band emptier than this holds only rounding, and is not raised
+_KEY_PARTS = [np.uint64(0xFFFFFF << bit) for bit in (0, 20, 40)]
+_MOST_CANDIDATES = 8  # for each part of a key, so that time stays linear
+_ALIKE_BITS, _AGREEING_BITS = 12, 16  # that may differ: in one key, and on average in a copy's
+_FEWEST_COINCIDING, _COINCIDING_SHARE = 3, 0.3
+_MISFIT = 0.12  # of the bends, which is about one standard deviation of white noise
+_REPEATING_SHARE = 0.5
+_EXACT = 1e-4
+_RATIO_STEPS = 100.37  # no simple ratio of whole numbers lies on the edge of a step
+_AMPLE = 16  # coinciding landmarks; fewer must fit more closely, since chance may favour them
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def fingerprint(signal: np.ndarray, start: int = 0) -> np.ndarray:
+    """The landmarks of one channel (time,), in order, with positions counted from ``start``.
+
+    A signal that repeats itself without noise has none: any stretch of it is like any other.
+    """
+    bend = np.diff(signal, 2)
+    block = min(max(_SHORTEST_BLOCK, len(signal) // _LANDMARKS), _LONGEST_BLOCK)
+    count = (len(bend) - _REACH) // block
+    if count < 1 or not 0 < np.ptp(bend) < np.inf:
+        return np.empty(0, LANDMARK)
+    sizes = np.abs(bend[_REACH : _REACH + count * block]).reshape(count, block)
+    at = _REACH + block * np.arange(count) + sizes.argmax(axis=1)
+    at = at[bend[at] != 0]
+    before = sliding_window_view(bend, _REACH)[at - _REACH]
+    noise, found = before @ _whitener(bend), np.empty(len(at), LANDMARK)
+    shape = before[:, 1 :: _REACH // 8 + 1] * np.sign(bend[at, None])
+    ratios = np.nan_to_num(shape / np.abs(shape).max(axis=1, keepdims=True))
+    found["shape"] = np.rint(_RATIO_STEPS * ratios).astype("i1").view("<u8").ravel()
+    found["key"] = np.packbits((noise > 0) == (bend[at, None] > 0), axis=1).view("<u8").ravel()
+    found["position"], found["bend"] = start + at, bend[at]
+    found["values"] = signal[at[:, None] - [0, _REACH - 1]]
+    repeats = len(found) - len(np.unique(found["shape"]))
+    return found[:0] if repeats > _REPEATING_SHARE * len(found) else found
+
+
+def _whitener(signal: np.ndarray) -> np.ndarray:
+    """The matrix (reach, bits) that gives the error of linear prediction at every other sample."""
+    rows = sliding_window_view(signal, _ORDER + 1)[:: 1 + len(signal) // 2048].astype(float)
+    gram, identity = rows.T @ rows, np.eye(_ORDER + 1)
+    taps = np.linalg.solve(gram + (_FLOOR * gram.max() or 1) * identity, identity[-1])
+    matrix, bit = np.zeros((_REACH, _KEY_BITS), np.float32), np.arange(_KEY_BITS)[:, None]
+    matrix[2 * bit + np.arange(_ORDER + 1), bit] = taps / taps[-1]
+    return matrix
+
+
+def shared(
+    ours: Sequence[np.ndarray], theirs: Sequence[np.ndarray]
+) -> Iterator[tuple[int, int, int]]:
+    """Each ``(i, j, shift)`` such that sample n of ``ours[i]`` is n + shift of ``theirs[j]``."""
+    if not ours or not theirs:
+        return
+    a, b = np.concatenate(ours), np.concatenate(theirs)
+    i, j = (np.repeat(np.arange(len(each)), [*map(len, each)]) for each in (ours, theirs))
+    pairs = [*_equal(a["shape"], b["shape"])]
+    for part in _KEY_PARTS:
+        for found in _equal(a["key"] & part, b["key"] & part):
+            differing = np.bitwise_count(a["key"][found[0]] ^ b["key"][found[1]])
+            pairs.append(found[:, differing <= _ALIKE_BITS])
+    left, right = np.concatenate(pairs, axis=1)
+    candidates = np.c_[i[left], j[right], b["position"][right] - a["position"][left]]
+    for first, second, shift in dict.fromkeys(map(tuple, candidates.tolist())):
+        if ours[first] is not theirs[second] and _is_copy(ours[first], theirs[second], shift):
+            yield first, second, shift
+
+
+def _equal(ours: np.ndarray, theirs: np.ndarray) -> Iterator[np.ndarray]:
+    """Positions (2, pairs) of equal numbers: for each of ``ours``, the first few of ``theirs``."""
+    mine, order = np.argsort(ours), np.argsort(theirs, kind="stable")
+    at, end = (np.searchsorted(theirs[order], ours[mine], side) for side in ("left", "right"))
+    for _ in range(_MOST_CANDIDATES):
+        mine, at, end = (each[at < end] for each in (mine, at, end))
+        yield np.array([mine, order[at]])
+        at += 1
+
+
+def _is_copy(a: np.ndarray, b: np.ndarray, shift: int) -> bool:
+    ours, theirs = a["position"] + shift, b["position"]
+    first, last = max(ours[0], theirs[0]), min(ours[-1], theirs[-1])
+    possible = min(np.count_nonzero((at >= first) & (at <= last)) for at in (ours, theirs))
+    nearest = np.minimum(np.searchsorted(theirs, ours), len(b) - 1)
+    coincides = theirs[nearest] == ours
+    a, b = a[coincides], b[nearest[coincides]]
+    if len(a) < _FEWEST_COINCIDING:
+        return False
+    x, y = (np.c_[s["bend"], s["values"] - s["values"].mean(dtype=float)] for s in (a, b))
+    misfit = y - x * np.vdot(x, y) / np.vdot(x, x)
+    agree = len(a) >= _COINCIDING_SHARE * possible
+    agree &= np.bitwise_count(a["key"] ^ b["key"]).mean() <= _AGREEING_BITS
+    allowed = _MISFIT * min(1, len(a) / _AMPLE) ** 2 if agree else _EXACT
+    return bool(np.mean(misfit**2) < allowed**2 * np.mean(y[:, 0] ** 2))

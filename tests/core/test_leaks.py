@@ -1,0 +1,211 @@
+"""Shared samples are recognised by their content, and independent recordings never are."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from signals import machine, recordings
+
+import rotorkit as rk
+from rotorkit.data import leaks
+from rotorkit.dsp.fingerprint import fingerprint, shared
+from rotorkit.errors import LeakError
+
+TIME = np.arange(20_000) / 10_000
+
+
+def remade(rows, change):
+    """The signals after ``change``, as new recordings with no trace of their lineage."""
+    signals = [change(rows.signal(row).astype(float)) for row in range(len(rows))]
+    return recordings(signals, label=rows.meta["label"].tolist(), rpm=rows.meta["rpm"].tolist())
+
+
+def overlapping_files(rows, length=1024, hop=256):
+    """Each recording as separate files that overlap; ``whole`` says which it was."""
+    places = [
+        (row, start)
+        for row in range(len(rows))
+        for start in range(0, rows.meta["samples"][row] - length + 1, hop)
+    ]
+    return recordings(
+        [rows.signal(row, start, start + length) for row, start in places],
+        label=[rows.meta["label"][row] for row, _ in places],
+        whole=[row for row, _ in places],
+        offset=[start for _, start in places],
+        rpm=1500.0,
+    )
+
+
+@pytest.fixture(scope="module")
+def rig():
+    return machine(1500, seconds=2)
+
+
+@pytest.fixture(scope="module")
+def model(rig):
+    return rk.pretrain(rig)
+
+
+COPIES = {
+    "last line deleted": lambda x: x[:, :-1],
+    "start trimmed": lambda x: x[:, 777:],
+    "other unit": lambda x: x * 9.80665,
+    "sign and offset": lambda x: 0.9 - 0.02 * x,
+    "rounded": lambda x: x.round(2),
+    "all at once": lambda x: (9.80665 * x[:, 13:-200] + 3).round(1),
+    "channels swapped": lambda x: x[::-1, 1:],
+    "a line lost in the middle": lambda x: np.delete(x, 2000, axis=1),
+    "inside a longer file": lambda x: np.c_[np.random.default_rng(0).normal(0, 0.1, (2, 3000)), x],
+}
+
+
+@pytest.mark.parametrize("name", COPIES)
+def test_every_copy_of_a_training_recording_is_recognised(rig, model, name):
+    copies = remade(rig, COPIES[name])
+    assert leaks.shares_samples(copies, rig).all()
+    with pytest.raises(LeakError, match="saw with their labels"):
+        rk.evaluate(model, copies)
+
+
+def test_fingerprints_outlast_the_signals_in_files(rig, tmp_path):
+    def stored(item):
+        rk.save(item, path := tmp_path / f"{id(item)}.h5")
+        return rk.load(path)
+
+    halves = [stored(rk.features(rig.take(np.arange(k, 12, 2)))) for k in (0, 1)]
+    trained = stored(rk.pretrain(stored(rk.select(*halves))))
+    with pytest.raises(LeakError, match="36 of 36 rows"):
+        rk.evaluate(trained, stored(rk.features(remade(rig, lambda x: 2 * x[:, 5:]))))
+
+
+def test_resampling_for_a_model_does_not_hide_a_copy(rig):
+    trained = rk.pretrain(rk.segment(rig, resample=1500))
+    with pytest.raises(LeakError):
+        rk.evaluate(trained, remade(rig, lambda x: x[:, 3:]))
+
+
+def test_the_halves_of_a_recording_share_nothing(rig):
+    early, late = remade(rig, lambda x: x[:, :2000]), remade(rig, lambda x: x[:, 2000:])
+    assert rk.evaluate(rk.pretrain(early), late).content["independence"] == "other recordings"
+
+
+def test_a_copy_is_placed_in_its_original(rig):
+    early, _ = rk.split(rk.segment(rig), by="time", fraction=0.5)
+    trained = rk.pretrain(early)
+    late = rk.evaluate(trained, remade(rig, lambda x: x[:, 2000:])).content
+    assert late["independence"] == "other spans of the same recordings"
+    with pytest.raises(LeakError, match="12 of 24 rows"):
+        rk.evaluate(trained, remade(rig, lambda x: x[:, 1999:]))
+
+
+def test_a_copy_of_the_adaptation_pool_is_transductive(model):
+    pool = machine(1800)
+    result = rk.evaluate(rk.adapt(model, pool), remade(pool, lambda x: x.round(3)))
+    assert result.content["independence"] == "transductive"
+
+
+def test_split_and_folds_keep_overlapping_files_together(rig, caplog):
+    files = overlapping_files(rig)
+    train, test = rk.split(files, fraction=0.25)
+    assert "share samples" in caplog.text
+    assert len(set(test.meta["whole"])) == 3
+    assert set(train.meta["whole"]).isdisjoint(test.meta["whole"])
+    assert rk.evaluate(rk.pretrain(train), test).content["independence"] == "other recordings"
+    assert rk.pretrain(files, folds=9).facts["validation"]["folds"] == 4
+    with pytest.raises(LeakError):
+        rk.evaluate(rk.pretrain(files.take(np.arange(0, len(files), 2))), files.take(np.array([1])))
+
+
+def test_overlapping_files_are_split_in_time_as_one_signal():
+    files = overlapping_files(machine(1500, takes=1, seconds=4), length=2000, hop=500)
+    train, test = rk.split(files, by="time", fraction=0.25)
+    assert (train.meta["offset"] + train.meta["stop"]).max() == 6000
+    assert (test.meta["offset"] + test.meta["start"]).min() == 6000
+
+
+def impacts(noise, rng):
+    since = TIME % (1 / 89.63)
+    return np.exp(-800 * since) * np.sin(6000 * np.pi * since) + rng.normal(0, noise, len(TIME))
+
+
+def tones(noise, rng):
+    waves = np.sin(2 * np.pi * np.array([[25], [811.3], [2377.7]]) * TIME)
+    return waves.sum(axis=0) + rng.normal(0, noise, len(TIME))
+
+
+@pytest.mark.parametrize("periodic", [impacts, tones])
+@pytest.mark.parametrize("noise", [0.001, 0.01, 0.1])
+def test_periodic_signals_in_phase_are_told_apart_by_their_noise(periodic, noise):
+    rng = np.random.default_rng(0)
+    signals = [periodic(noise, rng).astype(np.float32) for _ in range(5)]
+    prints = [*map(fingerprint, [*signals, -3 * signals[2][1234:]])]
+    assert sorted(shared(prints, prints)) == [(2, 5, -1234), (5, 2, 1234)]
+
+
+@pytest.mark.parametrize("hz", [25, 29.17, 811.3])
+def test_tones_without_noise_are_no_copies_of_each_other(hz):
+    waves = [size * np.sin(2 * np.pi * hz * TIME) for size in (0.1, 0.3, 0.5)]
+    prints = [fingerprint(wave.astype(np.float32)) for wave in waves]
+    assert list(shared(prints, prints)) == []
+
+
+def test_one_noise_under_different_vibrations_is_no_copy():
+    noise = np.random.default_rng(0).normal(0, 0.05, len(TIME))
+    signals = [a * np.sin(2 * np.pi * hz * TIME) + noise for a in (0.2, 1) for hz in (25, 30)]
+    prints = [fingerprint(signal.astype(np.float32)) for signal in signals]
+    assert list(shared(prints, prints)) == []
+
+
+@pytest.mark.parametrize("noise", [0, 1])
+def test_simulated_mountings_are_independent(noise):
+    rows = rk.simulate("healthy", "bearing-outer:1", rpm=1500, seconds=0.4, noise=noise, takes=6)
+    assert len(set(leaks.on_one_timeline(rows)["origin"])) == 12
+
+
+@pytest.mark.parametrize("name", ["adi-cbm", "hit-sm"])
+def test_measured_recordings_of_one_machine_are_independent(real_data, name):
+    rows = rk.import_files(manifest=real_data / name / "manifest.csv", refine=False)
+    assert len(set(leaks.on_one_timeline(rows)["origin"])) == len(rows)
+
+
+@pytest.mark.parametrize("signal", [np.zeros(500), np.full(500, np.nan), np.arange(500), [1, 2]])
+def test_a_signal_without_noise_to_read_has_no_fingerprint(signal):
+    assert not len(fingerprint(np.array(signal, np.float32)))
+
+
+def test_other_mountings_are_claimed_only_when_groups_were_given(rig, model):
+    def grouped(rows, name):
+        return replace(rows, meta=rows.meta.assign(group=[f"{name}{k}" for k in range(len(rows))]))
+
+    new, named = machine(1500, seed=1), rk.pretrain(grouped(rig, "a"))
+    cases = [(model, new), (model, grouped(new, "b")), (named, grouped(new, leaks.UNNAMED_GROUP))]
+    for trained, test in cases:
+        assert rk.evaluate(trained, test).content["independence"] == "other recordings"
+    assert rk.evaluate(named, grouped(new, "b")).content["independence"] == "other groups"
+    assert rk.evaluate(model, rig, folds=2).content["independence"] == "other recordings"
+    assert rk.evaluate(model, grouped(rig, "a"), folds=2).content["independence"] == "other groups"
+
+
+def test_folds_of_what_an_encoder_was_trained_on_are_refused(rig):
+    network = rk.pretrain(rig, model="cnn1d", epochs=1)
+    for rows in (rig, remade(rig, lambda x: x[:, :-1])):
+        with pytest.raises(LeakError, match="encoder or the search saw"):
+            rk.pretrain(rk.embed(network, rows), model="nb", folds=2)
+    fresh = rk.pretrain(rk.embed(network, machine(1500, seed=1)), model="nb", folds=2)
+    assert fresh.facts["validation"]["independence"] == "other recordings"
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_one_recording_for_each_class_and_speed_is_split_by_whole_speeds(seed, caplog):
+    rows = rk.select(*(machine(rpm, takes=1) for rpm in (1200, 1500, 1800, 2100)))
+    train, test = rk.split(rows, fraction=0.5, seed=seed)
+    assert len(train) == len(test) == 6
+    assert set(train.meta["rpm"]).isdisjoint(test.meta["rpm"])
+    assert "the test is of a new speed" in caplog.text
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_split_leaves_every_class_at_every_speed_on_both_sides(seed):
+    rows = rk.select(*(machine(rpm, takes=2) for rpm in (1200, 1500, 1800)))
+    for side in rk.split(rows, fraction=0.5, seed=seed):
+        assert len(set(zip(side.meta["label"], side.meta["rpm"], strict=True))) == 9
