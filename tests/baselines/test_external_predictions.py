@@ -46,6 +46,13 @@ def test_files_as_spreadsheets_save_them(tmp_path, separator, decimal, encoding,
     np.testing.assert_allclose(found.probabilities[:, 1], [0.25, 1, 0.9])
 
 
+def test_letter_case_of_columns_and_classes_does_not_matter(tmp_path):
+    text = f"ROW_ID,PREDICTION,P_RUB,P_Healthy\n{A},HEALTHY,0.25,0.75\n{B},Rub,1,0\n{C},rub,0.9,0.1"
+    found = read(tmp_path, text)
+    assert found.classes == ("healthy", "rub") and list(found.labels) == ["healthy", "rub", "rub"]
+    np.testing.assert_allclose(found.probabilities[:, 1], [0.25, 1, 0.9])
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

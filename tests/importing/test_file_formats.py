@@ -1,9 +1,11 @@
 """One signal, written by each format's own library, must read the same from all."""
 
 import pickle
+import re
 
 import h5py
 import numpy as np
+import polars as pl
 import pytest
 import pyuff
 from nptdms import ChannelObject, TdmsWriter
@@ -40,7 +42,7 @@ def write_lvm(path, separator="\t", starts=(0,)):
     path.write_text(text.replace("|", separator))
 
 
-def write_uff(path, binary=0):
+def write_uff(path, binary=0, **fields):
     for node, values in enumerate(SIGNAL, 1):
         function = pyuff.prepare_58(
             binary=binary,
@@ -56,7 +58,7 @@ def write_uff(path, binary=0):
             ordinate_spec_data_type=12,
             orddenom_spec_data_type=0,
         )
-        pyuff.UFF(str(path)).write_sets(function, "add")
+        pyuff.UFF(str(path)).write_sets(function | fields, "add")
 
 
 def write_mat73(path):
@@ -67,6 +69,11 @@ def write_mat73(path):
         file["run"].attrs["MATLAB_class"] = np.bytes_("struct")
     with path.open("r+b") as file:
         file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
+
+
+def write_hdf5(path):
+    with h5py.File(path, "w") as file:
+        file.create_dataset("run/data", data=SIGNAL.T).attrs["fs"] = RATE
 
 
 TIMED = np.c_[np.arange(600) / RATE, SIGNAL.T]
@@ -83,6 +90,8 @@ WRITERS = {
     ),
     "structs.mat": lambda path: savemat(path, {"run": {"Y": STRUCTS}, "fs": RATE}),
     "hdf.mat": write_mat73,
+    "a.h5": write_hdf5,
+    "a.parquet": lambda path: pl.DataFrame(TIMED, [*"txy"]).write_parquet(path),
     "a.tdms": write_tdms,
     "a.lvm": write_lvm,
     "commas.lvm": lambda path: write_lvm(path, ","),
@@ -92,7 +101,7 @@ WRITERS = {
 
 
 def test_every_reader_is_covered():
-    assert {READERS[name[name.index(".") :]] for name in WRITERS} == set(READERS.values())
+    assert {READERS.get(name[name.index(".") :]) for name in WRITERS} >= set(READERS.values())
 
 
 @pytest.mark.parametrize("name", WRITERS)
@@ -104,7 +113,15 @@ def test_every_format_reads_the_same(tmp_path, name):
     assert [path.name for path in tmp_path.iterdir()] == [name]
 
 
-@pytest.mark.parametrize("name", WRITERS)
+def test_a_cut_tdms_file_gives_its_whole_samples_and_a_flag(tmp_path):
+    write_tdms(tmp_path / "a.tdms")
+    (tmp_path / "a.tdms").write_bytes((tmp_path / "a.tdms").read_bytes()[:-1035])
+    found = import_files(tmp_path / "a.tdms")
+    np.testing.assert_array_equal(found.signal(0), SIGNAL[:, :341])
+    assert found.meta["quality"].tolist() == ["incomplete"]
+
+
+@pytest.mark.parametrize("name", [name for name in WRITERS if name != "a.tdms"])
 def test_a_truncated_file_is_refused_by_name(tmp_path, name):
     path = tmp_path / name
     WRITERS[name](path)
@@ -131,6 +148,42 @@ def test_takes_in_one_file_stay_apart_unless_they_run_on(tmp_path):
     ]
     write_tdms(tmp_path / "a.tdms", ("first", "second"))
     assert [r.part for r in read_file(tmp_path / "a.tdms", ImportOptions())] == ["first", "second"]
+
+
+@pytest.mark.parametrize("x_column", [False, True])
+@pytest.mark.parametrize(("starts", "samples"), [((0, 1, 2), [1800]), ((0, 1, 2.005), [1200, 600])])
+def test_a_rounded_lvm_step_neither_cuts_nor_hides_a_gap(tmp_path, x_column, starts, samples):
+    path, rate = tmp_path / "a.lvm", RATE / 3
+    write_lvm(path, starts=[600 * start / rate for start in starts])
+    text = path.read_text().replace("3.906250E-5", "0.000117")
+    if x_column:
+        times = iter(np.add.outer(600 * np.array(starts), np.arange(600)).ravel() / rate)
+        text = re.sub(r"(?m)^(?=\t-?\d)", lambda _: f"{next(times):.6f}", text)
+        text = text.replace("X_Columns\tNo", "X_Columns\tOne")
+    path.write_text(text)
+    meta = import_files(path).meta
+    assert (meta["samples"].tolist(), len(set(meta["group"]))) == (samples, 1)
+    assert meta["rate_hz"] == pytest.approx(rate, rel=1e-5)
+
+
+def test_uff_times_in_milliseconds(tmp_path):
+    times = {"x": np.arange(600) * 0.2, "abscissa_axis_units_lab": "ms"}
+    for spacing in (0, 1):
+        write_uff(tmp_path / f"{spacing}.uff", abscissa_spacing=spacing, **times)
+        assert import_files(tmp_path / f"{spacing}.uff").meta["rate_hz"].tolist() == [5000]
+
+
+def test_a_uff_channel_along_a_negative_axis_changes_sign(tmp_path):
+    write_uff(tmp_path / "a.uff", rsp_dir=-2)
+    np.testing.assert_array_equal(import_files(tmp_path / "a.uff").signal(0), -SIGNAL)
+
+
+def test_a_uff_files_system_of_units_is_applied(tmp_path):
+    system = {"length": 1000.0, "force": 1000.0, "temp": 1.0, "temp_offset": 273.15}
+    pyuff.UFF(str(tmp_path / "a.uff")).write_sets({"type": 164, "units_code": 5} | system, "add")
+    write_uff(tmp_path / "a.uff")
+    found = import_files(tmp_path / "a.uff", unit="m/s2")
+    np.testing.assert_allclose(found.signal(0), SIGNAL / 1000, rtol=1e-6)
 
 
 def test_whole_number_wav_does_not_overflow(tmp_path):

@@ -243,6 +243,18 @@ def test_the_bearing_and_the_time_are_stored_as_text(cli):
     assert "no bearing named" in cli("import", "0.csv", "--bearing", "big", code=2).err
 
 
+def test_letter_case_makes_no_second_class_or_group(caplog):
+    signals = [noise(seed) for seed in range(3)]
+    meta = from_array(
+        signals, 900, label=["Healthy", "healthy", "IR"], group=["Mon", "x", "mon"]
+    ).meta
+    assert (list(meta["label"]), list(meta["group"])) == (
+        ["Healthy", "Healthy", "IR"],
+        ["Mon", "x", "Mon"],
+    )
+    assert "'healthy' as 'Healthy'" in caplog.text
+
+
 def cwru(name, *runs, rpm=None):
     variables = {f"X{run:03}_DE_time": noise(run, 1).T for run in runs}
     savemat(name, variables | ({f"X{runs[0]:03}RPM": rpm} if rpm else {}))

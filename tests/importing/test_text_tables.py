@@ -243,7 +243,7 @@ def test_directions_are_not_time(read):
 
 def test_a_speed_column_is_not_a_channel(read):
     reading = read("x,y,RPM\n" + rows("{x},{y},1750"))
-    assert (reading.names, reading.rpm) == (("x", "y"), 1750)
+    assert (reading.names, set(reading.speeds)) == (("x", "y"), {1750})
 
 
 def test_channels_in_rows(read):

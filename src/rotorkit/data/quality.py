@@ -16,6 +16,7 @@ MEANINGS = {
     "unsettled": "was still drifting after a minute; check its sensor and cable",
     "copy": "repeats another channel",
     "gap": "was cut at a gap in time",
+    "filled": "lost samples, which were interpolated",
     "duplicate": "has the same content as an earlier recording",
     "incomplete": "ended early: an overflow, a lost device or an interruption",
     "stopped": "shows no rotation, in the tachometer or the vibration",

@@ -12,6 +12,7 @@ import numpy as np
 from rotorkit.data.history import logged
 from rotorkit.data.quality import Flag, Quality
 from rotorkit.data.recordings import Recording, RecordingStream
+from rotorkit.data.spelling import Spellings
 from rotorkit.errors import RotorkitError, UsageError
 from rotorkit.feedback import note
 from rotorkit.ingest.channels import conform
@@ -93,8 +94,10 @@ def _recordings(files: Iterable[Outcome]) -> Iterator[Recording]:
     """Every recording, with duplicates flagged. Each remark is made once, at the end."""
     seen: dict[tuple[str, int], str] = {}
     remarks = defaultdict[str, list[str]](list)
+    spellings = {"label": Spellings(), "group": Spellings()}
     for file in files:
         for item in file.recordings:
+            item.meta.update({name: spell(item.meta[name]) for name, spell in spellings.items()})
             if (key := (item.meta["recording"], item.meta["start"])) in seen:
                 flag = Flag("duplicate")
                 item.meta["quality"] = str(Quality.parse(item.meta["quality"]) | [flag])
@@ -103,5 +106,7 @@ def _recordings(files: Iterable[Outcome]) -> Iterator[Recording]:
             yield item
         for topic, text in file.remarks.items():
             remarks[topic].append(f"{file.source}: {text}")
+    for name, spell in spellings.items():
+        spell.report(name)
     for example, *others in remarks.values():
         note(f"{example} (likewise {len(others)} more)" if others else example)

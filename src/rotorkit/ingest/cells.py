@@ -9,6 +9,7 @@ from rotorkit.data.units import find_unit
 SECONDS = {"s": 1.0, "sec": 1.0, "secs": 1.0, "second": 1.0, "seconds": 1.0, "min": 60.0}
 SECONDS |= {"ms": 1e-3, "msec": 1e-3, "us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ns": 1e-9}
 DELIMITERS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
+SECONDS |= {"hours": 3600.0, "day": 86_400.0, "days": 86_400.0}
 CLOCK = "clock"  # the unit of a column of times of day, held as seconds
 
 _MISSING = re.compile(
@@ -27,7 +28,7 @@ _BRACKETED = re.compile(r"(.*?)[\s:]*[(\[]([^()\[\]]*)[)\]]")
 # Not V, m or in: as a suffix these mean vertical, motor or inboard as often as a unit.
 _SUFFIXED = re.compile(
     r"(.+?)(?:_| ?/ ?| in )"
-    r"(g|mg|mils?|[uµμm]m|mV|volts?|ips|m[_/]?s\^?[2²]|mm[_/]s|[muµμn]?s|sec|hz)",
+    r"(g|[mu]g|m?gal|mils?|[uµμm]m|mV|volts?|ips|(?:[cm]?m|ft|in)/s\^?[2²]|m_?s\^?[2²]|mm[_/]s|[muµμn]?s|sec|hz)",
     re.IGNORECASE,
 )
 

@@ -6,31 +6,31 @@ import re
 import numpy as np
 
 from rotorkit.data.channels import TACHOMETER, Channel, Channels, match
-from rotorkit.data.units import UNKNOWN, parse_unit
+from rotorkit.data.units import UNKNOWN, find_unit, parse_unit
 from rotorkit.errors import RotorkitError, UsageError
 from rotorkit.ingest.cells import number, split_heading
 from rotorkit.ingest.options import ImportOptions, listed
-from rotorkit.ingest.readers.reading import Reading
+from rotorkit.ingest.readers.reading import Reading, Series
 
-_TACH_NAME = re.compile(r"(tach|tacho|tachometer|key[ _]?phasor)[ _]?\d?", re.IGNORECASE)
+#: The end of a heading that states a unit, where "(DE)" or "(left)" only tells channels apart.
+_A_UNIT = re.compile(
+    r"\[([^\d\]][^\]]*)\]$|\((.*[/^²°%].*|counts?|lsb|raw|adc|bits|codes?|db|ma|\w*gal|\w+-g)\)$",
+    re.IGNORECASE,
+)
 _SENSITIVITY = re.compile(
-    r"([-+]?[\d.]+(?:e[-+]?\d+)?)\s*(?:(m?V)\s*/\s*\(?(.+?)\)?)?", re.IGNORECASE
+    r"([-+]?[\d.]+(?:e[-+]?\d+)?)\s*(?:(m?V|counts?|LSB)\s*/\s*\(?(.+?)\)?)?", re.IGNORECASE
 )
 
 
 def shape_channels(
-    reading: Reading, options: ImportOptions, where: str
+    reading: Reading, tach: int | None, unused: int | None, options: ImportOptions, where: str
 ) -> tuple[np.ndarray, Channels]:
-    """The chosen channels of ``reading``, renamed and scaled; a tachometer comes last."""
-    names = listed(options.names) or reading.names
-    if len(names) != len(reading.names):
-        raise RotorkitError(
-            f"{where}: has {len(reading.names)} channels ({', '.join(reading.names)}) "
-            f"where {len(names)} names are given; mend `names=` or `layout=`"
-        )
-    tach = _tach_position(names, options, where)
+    """The chosen channels of ``reading``, scaled, and last the one at ``tach``."""
+    names = reading.names
     chosen = [_position(n, names, "`channels=`", where) for n in listed(options.channels)]
-    rows = [i for i in dict.fromkeys(chosen or range(len(names))) if i != tach]
+    rows = [i for i in dict.fromkeys(chosen or range(len(names))) if i not in (tach, unused)]
+    if not rows and tach is None:
+        raise RotorkitError(f"{where}: holds a speed, but no signal; check how it was exported")
     pair = [_position(name, names, "`xy=`", where) for name in listed(options.xy)]
     if not set(pair) <= set(rows) or len(set(pair)) < len(pair):
         raise UsageError("`xy=` must name two of the vibration channels that are kept")
@@ -41,6 +41,12 @@ def shape_channels(
     channels, gains = [], []
     for i, unit, sensitivity in zip(rows, units, sensitivities, strict=True):
         found = Channel(names[i], reading.units[i])
+        if unit and not sensitivity and not options.names and (own := _odd_unit(reading.series[i])):
+            raise RotorkitError(
+                f"{where}: channel {found.name} is in {own!r}, which cannot be converted to "
+                f"{unit}; give `sensitivity=`, or leave it out with `channels=`, or, if it is in "
+                f"{unit} after all, replace its heading with `names=`"
+            )
         unit, gain = _calibrate(found, parse_unit(unit), sensitivity, where)
         channels.append(Channel(names[i], unit, axis=axes.get(i, "")))
         gains.append(gain)
@@ -71,10 +77,12 @@ def _position(name: str, names: tuple[str, ...], option: str, where: str) -> int
     )
 
 
-def _tach_position(names: tuple[str, ...], options: ImportOptions, where: str) -> int | None:
-    if options.tach is None:
-        return next((i for i, name in enumerate(names) if _TACH_NAME.fullmatch(name)), None)
-    return None if options.tach == "none" else _position(str(options.tach), names, "`tach=`", where)
+def _odd_unit(series: Series) -> str:
+    """The unit that the file states for ``series``, if it is none that can be converted."""
+    if series.unit:
+        return series.unit if find_unit(series.unit) is None else ""
+    found = _A_UNIT.search(series.name)
+    return found[1] or found[2] if found else ""
 
 
 def _one_each(values: tuple[str, ...], count: int, option: str, where: str) -> tuple[str, ...]:
@@ -120,7 +128,7 @@ def parse_sensitivity(text: str, default_unit: str) -> tuple[float, str]:
     value = number(found[1]) if found else None
     if not found or not value or not math.isfinite(value):
         raise UsageError(f"`sensitivity=` takes a value such as 100mV/g or 8V/mm, not {text!r}")
-    volts = value if (found[2] or "").upper() == "V" else value / 1000
+    volts = value if (found[2] or "mV").lower() != "mv" else value / 1000
     return volts, parse_unit(found[3] or default_unit)
 
 

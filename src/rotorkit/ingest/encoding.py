@@ -12,6 +12,8 @@ def decode(data: bytes, encoding: str | None = None) -> str:
     """The text in ``data``, without a byte-order mark, and with ``\\n`` ending every line."""
     match = from_bytes(data, cp_isolation=[encoding] if encoding else _USUAL, threshold=2).best()
     if match is None or "\0" in (text := str(match)):
+        if b"\0\0\0" in data[:4096] and not encoding:
+            raise Unreadable("is not text, nor in a format that is read; export it as CSV or WAV")
         raise Unreadable(
             f"is not text in {encoding or 'Unicode or a Western code page'}, nor in a format known "
             "by its suffix; save it as CSV in UTF-8, or give `encoding=`"

@@ -1,6 +1,7 @@
 """One file's way to recordings: read, described, calibrated, cut at gaps and checked."""
 
 import os
+import re
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
@@ -8,23 +9,26 @@ from typing import Any
 
 import numpy as np
 
-from rotorkit.data.channels import TACHOMETER, Channel, Channels
+from rotorkit.data.channels import Channels
 from rotorkit.data.lineage import content_hash
+from rotorkit.data.quality import Flag, Quality
 from rotorkit.data.recordings import Recording, recording_meta
+from rotorkit.data.units import find_unit
 from rotorkit.errors import RotorkitError, UsageError
 from rotorkit.ingest.channels import conform, shape_channels
 from rotorkit.ingest.encoding import decode
-from rotorkit.ingest.intake import intake, remarks
+from rotorkit.ingest.intake import UNSTEADY, intake, remarks, speed_level
 from rotorkit.ingest.manifest import checked
 from rotorkit.ingest.options import ImportOptions, listed
 from rotorkit.ingest.patterns import Pattern
 from rotorkit.ingest.public_sets import LAYOUTS
 from rotorkit.ingest.readers import read_file
 from rotorkit.ingest.readers.reading import Reading, naming
+from rotorkit.ingest.tachometers import find_tachometer
 
 #: Columns that the toolkit fills. A user's column of such a name is kept as ``stated_<name>``.
 _RESERVED = {*recording_meta(np.zeros(1), 1), "rpm_spread", "pulses_per_rev", "part", "take"}
-_RESERVED |= {"parents", "row", "signal", "channels", "refine", "rpm_range"}
+_RESERVED |= {"parents", "row", "signal", "channels", "refine", "rpm_range", "speeds"}
 _RATE_TOLERANCE = 0.002
 _SLOWEST_LIKELY_RPM = 100
 
@@ -77,18 +81,31 @@ def import_readings(
     said: dict[str, str] = {}
     channels: Channels = ()
     for i, reading in enumerate(readings):
-        signal, own = _with_tachometer(reading, options, source)
+        meta = _metadata(reading, stated | ({"label": labels[i]} if labels else {}), source, said)
+        if recordings and not labels and options.rows != "recordings":  # parts of one measurement
+            meta["group"] = recordings[0].meta["group"]
+        with naming(source):
+            reading, tach, unused = find_tachometer(reading, options, meta["rate_hz"])
+        signal, own = shape_channels(reading, tach, unused, options, source)
         channels = channels or own
         signal = conform(signal, own, channels, f"{source}, part {reading.part}", "its first part")
-        said |= {text: text for text in reading.notes}
-        meta = _metadata(reading, stated | ({"label": labels[i]} if labels else {}), source, said)
-        recordings += _pieces(signal, channels, reading.breaks, meta, options)
+        said |= {re.sub(r"\d", "", text): text for text in reading.notes}
+        if odd := sorted({one.unit for one in reading.series if find_unit(one.unit) is None}):
+            said["units"] = f"its units are not known, and were not converted: {', '.join(odd)}"
+        for start, stop in pairwise((0, *reading.breaks, signal.shape[1])):
+            if stop - start > 1:
+                recordings.append(_piece(signal, channels, reading, start, stop, meta, options))
+            else:
+                said["lone"] = f"left out row {start + 1} of its numbers, which is alone in time"
     if not recordings:
         raise RotorkitError(f"{source}: has a gap after every sample; check its time column")
     for recording in recordings:
         said = remarks(recording, channels) | said
+        if (rpm := recording.meta["rpm_nominal"]) < _SLOWEST_LIKELY_RPM:
+            said["slow"] = f"its speed is given as {rpm:g} rpm; if that is in Hz, multiply it by 60"
         if options.rpm_range and np.isnan(recording.meta["rpm"]):
             said["range"] = "no one speed in `rpm_range=` explains it, so its speed is unknown"
+    said.pop("filled", None)  # a note says how many
     origin = "stated" if "rate" in stated else f"from the {readings[0].rate_source}"
     return Outcome(source, f"{readings[0].how}; rate {origin}", channels, recordings, said)
 
@@ -107,28 +124,6 @@ def _labels(options: ImportOptions, count: int, source: str) -> list[str]:
             "give one a line"
         )
     return labels
-
-
-def _with_tachometer(
-    reading: Reading, options: ImportOptions, source: str
-) -> tuple[np.ndarray, Channels]:
-    """The chosen channels, and last the tachometer, which may be a file of its own."""
-    tach = str(options.tach)
-    if (
-        options.tach is None
-        or tach in reading.names
-        or tach.isdecimal()
-        or not Path(tach).is_file()
-    ):
-        return shape_channels(reading, options, source)
-    signal, channels = shape_channels(reading, replace(options, tach="none"), source)
-    pulses = read_file(Path(tach), ImportOptions(rate=options.rate))[0].signal
-    if pulses.shape != (1, signal.shape[1]):
-        raise RotorkitError(
-            f"{tach}: has {len(pulses)} channels of {pulses.shape[1]} samples; a tachometer file "
-            f"for {source} needs one of {signal.shape[1]}"
-        )
-    return np.vstack([signal, pulses]), (*channels, Channel("tach", role=TACHOMETER))
 
 
 def _metadata(
@@ -152,8 +147,6 @@ def _metadata(
         "nominal": extra.pop("catalogue_rpm", None),
     }
     origin, rpm = next(((o, rpm) for o, rpm in speeds.items() if rpm), ("", None))
-    if rpm and rpm < _SLOWEST_LIKELY_RPM:
-        said["slow"] = f"its speed is given as {rpm:g} rpm; if that is in Hz, multiply it by 60"
     meta = {name: str(extra.pop(name, "")) for name in ("label", "group")}
     if "bearing" in extra:
         extra["bearing"] = str(extra["bearing"]).strip()
@@ -176,26 +169,31 @@ def _metadata(
     }
 
 
-def _pieces(
+def _piece(
     signal: np.ndarray,
     channels: Channels,
-    breaks: tuple[int, ...],
+    reading: Reading,
+    start: int,
+    stop: int,
     meta: dict[str, Any],
     options: ImportOptions,
-) -> list[Recording]:
-    """One recording for each stretch between gaps, so that no window can cross one."""
-    return [
-        intake(
-            signal[:, start:stop],
-            channels=channels,
-            pulses_per_rev=options.pulses_per_rev,
-            rpm_range=options.rpm_range,
-            refine=options.refine,
-            start=start,
-            stop=stop,
-            quality="gap" if breaks else "",
-            **meta,
-        )
-        for start, stop in pairwise((0, *breaks, signal.shape[1]))
-        if stop - start > 1
-    ]
+) -> Recording:
+    """The recording of one stretch between gaps, so that no window can cross one."""
+    flags = Quality(reading.flags) | [Flag("gap")] * bool(reading.breaks)
+    speeds = None if reading.speeds is None else reading.speeds[start:stop]
+    if speeds is not None and options.tach_kind != "rpm" and (level := speed_level(speeds)):
+        if meta["rpm_source"] != "stated":
+            meta = meta | {"rpm": level[0], "rpm_source": "file"}
+        flags |= [Flag("unsteady")] * (level[1] > UNSTEADY * level[0])
+    return intake(
+        signal[:, start:stop],
+        channels=channels,
+        pulses_per_rev=options.pulses_per_rev,
+        rpm_range=options.rpm_range,
+        refine=options.refine,
+        speeds=speeds if options.tach_kind == "rpm" else None,
+        start=start,
+        stop=stop,
+        quality=str(flags),
+        **meta,
+    )

@@ -13,7 +13,7 @@ from rotorkit.dsp.tachometer import has_two_levels, tachometer_speed
 from rotorkit.errors import RotorkitError
 
 _MISMATCH = 0.1
-_UNSTEADY = 0.02
+UNSTEADY = 0.02
 _WORTH_SAYING = 0.01
 _MAINS_DRIFT = 0.003
 
@@ -27,15 +27,17 @@ def intake(
     pulses_per_rev: float = 1,
     rpm_range: tuple[float, float] | None = None,
     refine: bool = True,
+    speeds: np.ndarray | None = None,
     **given: Any,
 ) -> Recording:
     """Make a recording of ``signal`` (channels, time), with its best speed and quality flags.
 
     ``rpm`` is the stated speed, kept as ``rpm_nominal``. The speed stored as ``rpm`` comes from a
-    tachometer channel; else from the vibration, within ``rpm_range`` or, if ``refine``, near the
-    stated speed; else it is the stated one. ``rpm_source`` says which, and ``rpm_spread`` is the
-    variation between revolutions (tachometer) or the standard error (vibration). ``given`` is
-    further metadata, whose ``quality`` flags are kept. The result depends on this signal alone.
+    tachometer channel, or from the ``speeds`` that an instrument read off one; else from the
+    vibration, within ``rpm_range`` or, if ``refine``, near the stated speed; else it is the stated
+    one. ``rpm_source`` says which, and ``rpm_spread`` is the variation (tachometer) or the standard
+    error (vibration). ``given`` is further metadata, whose ``quality`` flags are kept. The result
+    depends on this signal alone.
     """
     nominal = np.nan if rpm is None else float(rpm)
     rows = [i for i, channel in enumerate(channels) if channel.role == VIBRATION]
@@ -51,10 +53,12 @@ def intake(
     if tach is not None:
         given["pulses_per_rev"] = float(pulses_per_rev)
         speed = _from_tachometer(signal[tach], rate_hz, pulses_per_rev, nominal)
-        if speed and abs(speed["rpm"] / nominal - 1) > _MISMATCH:
-            flags.append(Flag("speed_mismatch"))
-        if speed and speed["rpm_spread"] > _UNSTEADY * speed["rpm"]:
-            flags.append(Flag("unsteady"))
+    elif speeds is not None and (level := speed_level(speeds)):
+        speed = {"rpm": level[0], "rpm_spread": level[1], "rpm_source": "tachometer"}
+    if speed and abs(speed["rpm"] / nominal - 1) > _MISMATCH:
+        flags.append(Flag("speed_mismatch"))
+    if speed and speed["rpm_spread"] > UNSTEADY * speed["rpm"]:
+        flags.append(Flag("unsteady"))
     if not speed:
         wanted = sound and (refine or rpm_range or tach is not None)
         speed = _from_vibration(vibration, rate_hz, nominal, rpm_range) if wanted else {}
@@ -65,6 +69,15 @@ def intake(
     stated = {"rpm": nominal, "rpm_nominal": nominal, "rpm_spread": np.nan}
     meta = recording_meta(signal, rate_hz, **(given | stated | speed), quality=str(Quality(flags)))
     return Recording(signal, meta)
+
+
+def speed_level(speeds: np.ndarray) -> tuple[float, float] | None:
+    """The mean of logged speeds, and their spread without the readout's noise, unless all are 0."""
+    known = np.abs(speeds[np.isfinite(speeds)], dtype=float)
+    if not known.any():
+        return None
+    stretches = [part.mean() for part in np.array_split(known, min(10, len(known)))]
+    return round(float(known.mean()), 3), round(float(np.std(stretches)), 3)
 
 
 def _from_tachometer(

@@ -15,8 +15,9 @@ from rotorkit.ingest.options import Files, ImportOptions
 from rotorkit.ingest.patterns import Pattern
 from rotorkit.ingest.public_sets import LAYOUTS
 from rotorkit.ingest.readers import READERS
+from rotorkit.io.foreign import is_foreign
 
-_NOT_DATA = re.compile(r"\.|~\$|__MACOSX|(readme|licen[cs]e|manifest)\b", re.IGNORECASE)
+NOT_DATA = re.compile(r"\.|~\$|__MACOSX|(readme|licen[cs]e|manifest)\b", re.IGNORECASE)
 
 #: Files, each with its cells of the manifest.
 Listing = list[tuple[Path, dict[str, Any]]]
@@ -45,8 +46,10 @@ def _expand(path: Path, pattern: Pattern | None, suffixes: Sequence[str]) -> lis
         return [path]
     if (path / "manifest.csv").exists():
         note(f"{path}: its manifest.csv is read only when you give it with `manifest=`")
-    everything = list(_walk(path))
+    everything = list(walk(path))
     found = [file for file in everything if file.suffix.lower() in suffixes]
+    if not found:  # beside other measurements, an HDF5 file is more often a result
+        found = [f for f in everything if f.suffix.lower() in (".h5", ".hdf5") and is_foreign(f)]
     found = [file for file in found if not pattern or pattern.match(file.absolute()) is not None]
     if not found:
         wanted = f"fit `pattern=` {pattern.text!r}" if pattern else f"end in {' '.join(suffixes)}"
@@ -56,11 +59,12 @@ def _expand(path: Path, pattern: Pattern | None, suffixes: Sequence[str]) -> lis
     return found
 
 
-def _walk(folder: Path) -> Iterator[Path]:
+def walk(folder: Path) -> Iterator[Path]:
+    """Every file below ``folder``, in order, but for hidden ones and those that are never data."""
     for path in sorted(folder.iterdir()):
-        if _NOT_DATA.match(path.name):
+        if NOT_DATA.match(path.name):
             continue
         if not path.is_dir():
             yield path
         elif not folder.resolve().is_relative_to(path.resolve()):  # a link may lead back up
-            yield from _walk(path)
+            yield from walk(path)

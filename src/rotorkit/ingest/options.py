@@ -23,6 +23,7 @@ Names = str | Sequence[str] | None
 
 _CHOICES = {
     "rows": ("samples", "channels", "recordings"),
+    "tach_kind": ("pulses", "times", "rpm"),
     "decimal": (".", ","),
     "time_unit": (*SECONDS, "none"),
 }
@@ -67,12 +68,14 @@ class ImportOptions:
     rpm: float | None = _speed("Nominal speed. The true one is measured near it.")
     rpm_range: tuple[float, float] | None = _speed("Find the speed between these two, in rpm.")
     tach: str | int | Path | None = _speed("Tachometer: a channel or its number, a file or `none`.")
+    tach_kind: str | None = _speed("What it holds: `pulses`, their `times` in seconds, or `rpm`.")
     pulses_per_rev: float = _speed("Of the tachometer.", 1)
     refine: bool = _speed("Correct the stated speed by the vibration, unless `refine=False`.", True)
     rows: str | None = _format("What each row of a table is: samples, channels or recordings.")
+    split_by: str | None = _format("The column that says whose each row is, or `none`.")
     delimiter: str | None = _format("A character, `tab` or `space`. Default: worked out.")
     decimal: str | None = _format("`.` or `,`. Default: worked out.")
-    time_unit: str | None = _format("Of a time column: s, ms, us, ns, or `none` to disregard it.")
+    time_unit: str | None = _format("Of a time column: s, ms, us, ns, days; `none` ignores it.")
     encoding: str | None = _format("Of text that is neither Unicode nor Western, such as gbk.")
     skip_bad: bool = _format("Leave out files that cannot be read, and record them.", False)
 

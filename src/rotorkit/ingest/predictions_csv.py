@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from rotorkit.data.spelling import Spellings
 from rotorkit.data.table import Table
 from rotorkit.ingest.cells import number
 from rotorkit.ingest.readers.reading import Unreadable, naming
@@ -42,6 +43,8 @@ def read_predictions(path: str | os.PathLike[str], meta: Table) -> ExternalPredi
 
 
 def _column(heading: str) -> str:
+    if heading.lower().startswith(_PROBABILITY):
+        return _PROBABILITY + heading[len(_PROBABILITY) :]
     return heading.lower() if heading.lower() in (_KEY, _PREDICTION) else heading
 
 
@@ -68,13 +71,14 @@ def _matched(lines: dict[int, dict[str, str]], meta: Table) -> Lines:
 
 def _predictions(lines: Lines, meta: Table) -> ExternalPredictions:
     heading = lines[0][1]
-    labels = _labels(lines) if _PREDICTION in heading else None
     known = set(meta["label"]) - {""}
-    columns = {  # a metadata column may have such a name too
-        name.removeprefix(_PROBABILITY): name
-        for name in sorted(heading)
-        if name.startswith(_PROBABILITY) and name not in meta
-    }
+    spell = Spellings(known)
+    labels = _labels(lines, spell) if _PREDICTION in heading else None
+    others = {name.casefold() for name in meta.names}  # a metadata column may have such a name too
+    names = [n for n in heading if n.startswith(_PROBABILITY) and n.casefold() not in others]
+    columns = dict(sorted((spell(name.removeprefix(_PROBABILITY)), name) for name in names))
+    if len(columns) < len(names):
+        raise Unreadable(f"has two {_PROBABILITY} columns for one class; keep one")
     probabilities = _probabilities(list(columns.values()), lines) if columns else None
     if labels is None:
         if probabilities is None:
@@ -93,11 +97,11 @@ def _predictions(lines: Lines, meta: Table) -> ExternalPredictions:
     return ExternalPredictions(labels, classes, probabilities)
 
 
-def _labels(lines: Lines) -> np.ndarray:
+def _labels(lines: Lines, spell: Spellings) -> np.ndarray:
     for line, cells in lines:
         if not cells[_PREDICTION]:
             raise Unreadable(f"line {line} has no {_PREDICTION}; every row needs one")
-    return np.array([cells[_PREDICTION] for _, cells in lines], object)
+    return np.array([spell(cells[_PREDICTION]) for _, cells in lines], object)
 
 
 def _probabilities(columns: list[str], lines: Lines) -> np.ndarray:

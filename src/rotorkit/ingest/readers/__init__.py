@@ -23,6 +23,7 @@ READERS = {
     ".mat": "mat",
     ".npy": "npy",
     ".npz": "npy",
+    ".parquet": "parquet",
     ".tdms": "tdms",
     ".lvm": "lvm",
     ".uff": "uff",
@@ -33,12 +34,16 @@ READERS = {
 #: First bytes that name the reader, whatever the suffix.
 _SIGNATURES = {
     b"RIFF": "wav",
+    b"RF64": "wav",
+    b"PAR1": "parquet",
+    b"\x89HDF": "hdf5",
     b"MATLAB ": "mat",
     b"\x93NUMPY": "npy",
     b"TDSm": "tdms",
     b"LabVIEW Measurement": "lvm",
 }
 _WEB_PAGE = "is an HTML page, probably left by a failed download; download the raw file again"
+_MDF = "is an ASAM MDF file, which is not read; export its channels as MAT, Parquet or CSV"
 #: First bytes, in lower case, of files that are mistaken for signals.
 _IMPOSTORS = {
     b"version https://git-lfs": "is a Git LFS pointer, not the data; fetch it with `git lfs pull`",
@@ -46,7 +51,8 @@ _IMPOSTORS = {
     b"<!doctype html": _WEB_PAGE,
     b"<html": _WEB_PAGE,
     b"<?xml": "is an XML document; export the signal as CSV, WAV or UFF",
-    b"\x89hdf": "is an HDF5 file; if rotorkit wrote it, give it straight to the next command",
+    b"mdf     ": _MDF,
+    b"unfinmf ": _MDF,
     b"pk\x03\x04": "is a spreadsheet or a ZIP archive; save it as CSV, or unpack it",
     b"\xd0\xcf\x11\xe0": "is an Excel workbook; save it as CSV",
     b"\x1f\x8b": "is compressed with gzip; unpack it first",

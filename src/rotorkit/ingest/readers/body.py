@@ -16,9 +16,10 @@ _FOOTER_LINES = 12
 
 def read_body(
     data: bytes, head: list[str], structure: Structure
-) -> tuple[np.ndarray, tuple[int, ...], list[str]]:
-    """The numbers as (columns, rows), the rows before which the heading came again, and notes.
+) -> tuple[np.ndarray, np.ndarray, tuple[int, ...], list[str]]:
+    """The numbers as (columns, rows), each row's line, the breaks, and notes.
 
+    A break is a row before which the heading came again.
     ``data`` is the file in UTF-8, and ``head`` its first lines.
     """
     first, dialect = structure.first, structure.dialect
@@ -60,7 +61,7 @@ def read_body(
     if len(table) == 1 and 2 <= blanks < table.size / 2:
         notes.append("blank lines among the samples were passed over")
     starts = {int(np.count_nonzero(kept[:at])) for at in breaks} - {0, table.shape[1]}
-    return table, tuple(sorted(starts)), notes
+    return table, first + np.flatnonzero(kept), tuple(sorted(starts)), notes
 
 
 def plain_numbers(data: bytes, first_line: str, structure: Structure) -> np.ndarray:

@@ -75,10 +75,8 @@ class Structure:
 
 def find_structure(lines: list[str], options: ImportOptions) -> Structure:
     """The structure of a table, from the lines two thirds of the way through it."""
-    filled = [line for line in lines if line.strip(' \t,;|"') and not line.startswith(COMMENT)]
-    start = max(0, min(2 * len(filled) // 3, len(filled) - _SAMPLE_LINES))
-    sample = filled[start : start + _SAMPLE_LINES]
-    dialect = _best_dialect([line[:_SAMPLE_CHARACTERS] for line in sample], options)
+    sample = sample_lines(lines)
+    dialect = best_dialect([line[:_SAMPLE_CHARACTERS] for line in sample], options)
     structure = _locate(lines, sample, dialect)
     if not options.decimal and not options.delimiter:
         structure = _settle_lone_comma(lines, sample, structure)
@@ -87,7 +85,13 @@ def find_structure(lines: list[str], options: ImportOptions) -> Structure:
     return structure
 
 
-def _best_dialect(sample: list[str], options: ImportOptions) -> Dialect:
+def sample_lines(lines: list[str]) -> list[str]:
+    filled = [line for line in lines if line.strip(' \t,;|"') and not line.startswith(COMMENT)]
+    start = max(0, min(2 * len(filled) // 3, len(filled) - _SAMPLE_LINES))
+    return filled[start : start + _SAMPLE_LINES]
+
+
+def best_dialect(sample: list[str], options: ImportOptions) -> Dialect:
     """The dialect that reads the most digits as parts of numbers."""
     text = "".join(sample)
     marks = [mark for mark in DELIMITERS.values() if mark in text] + ["\t"]

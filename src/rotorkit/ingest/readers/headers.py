@@ -10,10 +10,13 @@ from rotorkit.ingest.readers.timing import rate_from_step
 _VALUE = r"""\s*(?:[(\[](?P<before>\w+(?:/s)?)[)\]])?[\s:=,;|"']+
     (?P<value>\d+(?:[.,]\d+)*(?:e[-+]?\d+)?)[ ]*(?P<after>[a-zµμ]+(?:/s)?)?"""
 _RATE = r"sampl(?:e|ing)[\s_]*(?:rate|freq\w*)|abtastrate|^\W*(?:fs|rate)(?:_hz)?"
+# Anywhere on a line, but only with a unit: a "data rate" may be in bits.
+_OTHER_RATE = r"(?:data|scan|acq\w*|logging|output)[\s_]*rate|(?<![a-z])(?:odr|fs)|[,;]\s*rate"
 _STEP = r"sampl(?:e|ing)[\s_]*(?:interval|period)|x[\s_]axis[\s_]step|delta[\s_][xt]|^\W*dt"
 _LIMIT = r"frequency[\s,;]*limit"
 _SPEED = r"^\W*(?:(?:shaft|rotor|motor)?[\s_]*(?:speed|rpm))"
 _COUNT = r"block\ssize|record\slength|total[\s,;]*data[\s,;]*rows"
+_LIST_OF_NAMES = r"(?:column |channel )?(?:headers?|headings?|columns|names|labels|fields|format)"
 _HERTZ = dict.fromkeys(("", "hz", "s/s", "sa/s", "sps", "samples/s"), 1.0)
 _HERTZ |= {"khz": 1e3, "ks/s": 1e3, "ksa/s": 1e3, "ksps": 1e3, "mhz": 1e6, "msa/s": 1e6}
 _LINES_PER_LIMIT = 2.56  # an analyser samples this much faster than its frequency limit
@@ -28,6 +31,7 @@ class Header:
     rate_hz: float | None
     rpm: float | None
     samples: float | None
+    step_s: float | None
 
 
 def read_header(lines: list[str], structure: Structure) -> Header:
@@ -40,7 +44,9 @@ def read_header(lines: list[str], structure: Structure) -> Header:
         stated := re.search(r"(?im)^\W*(?:y.axis |vertical )?units?\b(.*)", text)
     ):
         unit = stated[1].split(structure.dialect.delimiter * 2)[0].strip(' \t:=,;"()[]')
-        units = [unit if is_unit(unit) and unit not in SECONDS else ""] * structure.width
+        units = [
+            unit if re.fullmatch(r"[^\s,;]+", unit) and unit not in SECONDS else ""
+        ] * structure.width
     rpm, speed_unit = _setting(_SPEED, text)
     in_rpm = speed_unit == "rpm" or (not speed_unit and re.search(r"(?im)^\W*rpm", text))
     return Header(
@@ -49,6 +55,7 @@ def read_header(lines: list[str], structure: Structure) -> Header:
         _rate(text, above, structure),
         rpm if in_rpm else None,
         _setting(_COUNT, text)[0],
+        _step_s(text),
     )
 
 
@@ -65,13 +72,24 @@ def _setting(key: str, text: str) -> tuple[float | None, str]:
     return None, ""
 
 
+def _step_s(text: str) -> float | None:
+    step, unit = _setting(_STEP, text)
+    return step * SECONDS[unit or "s"] if step and (unit or "s") in SECONDS else None
+
+
 def _rate(text: str, above: list[str], structure: Structure) -> float | None:
     rate, unit = _setting(_RATE, text)
     if rate and unit in _HERTZ:
         return rate * _HERTZ[unit]
-    step, unit = _setting(_STEP, text)
-    if step and (unit or "s") in SECONDS:
-        return rate_from_step(step, SECONDS[unit or "s"])
+    if step_s := _step_s(text):
+        return rate_from_step(step_s)
+    others = {
+        _setting(_OTHER_RATE, text[found.start() :].partition("\n")[0])
+        for found in re.finditer(_OTHER_RATE, text, re.IGNORECASE)
+    }
+    rates = {rate * _HERTZ[unit] for rate, unit in others if rate and unit and unit in _HERTZ}
+    if len(rates) == 1:
+        return rates.pop()
     if limit := _setting(_LIMIT, text)[0]:
         return _LINES_PER_LIMIT * limit
     rows = [[cell.strip() for cell in row] for row in structure.dialect.rows(above[-2:])]
@@ -92,7 +110,7 @@ def _headings(above: list[str], structure: Structure) -> tuple[list[str], list[s
     last = [cell.strip("()[]") for cell in rows[-1]]
     known = [is_unit(last[i]) for i in structure.columns]
     if any(known) and (len(rows) > 1 or all(known)) and 2 * sum(known) >= sum(map(bool, last)):
-        units = [cell if is_unit(cell) else "" for cell in last]
+        units = [cell if is_unit(cell) or re.match(r"[^\W\d]", cell) else "" for cell in last]
         rows = rows[:-1] or [names]
     heads, own = zip(*map(split_heading, rows[-1]), strict=True)
     unnamed = [
@@ -108,10 +126,17 @@ def _headings(above: list[str], structure: Structure) -> tuple[list[str], list[s
 def _heading_cells(line: str, structure: Structure) -> list[str] | None:
     """One cell for each field, or None if ``line`` is a title or a setting."""
     spaced, columns = structure.dialect.delimiter == " ", structure.columns
-    line = re.sub(r"^[#%] *(?=[^\t,;|])", "", line)
+    commented = re.match(r"(?:[#%;]|//) *(?=[^\t,;|])", line)
+    if commented and (line[0] != ";" or structure.dialect.delimiter != ";"):
+        line = line[commented.end() :]
+    line = re.sub(rf"(?i)^(?:{_LIST_OF_NAMES})\s*[:=]\s*[,;]?", "", line)
     if spaced and not line.lstrip().startswith(("(", "[")):
         line = re.sub(r" +(?=[(\[])", "", line)  # keep "Time (s)" in one cell
     cells = [cell.strip() for cell in next(structure.dialect.rows([line]))]
+    if len([*filter(None, cells)]) == structure.width + 1 and (
+        re.fullmatch(_LIST_OF_NAMES, cells[0], re.IGNORECASE) or (commented and columns[0] == 0)
+    ):
+        cells = cells[1:]  # the line says what it is before it lists the names
     if len(cells) == structure.width - 1 and columns[0] == 0 and '"' in line:
         cells = ["", *cells]  # R leaves its row numbers without a heading
     if len(cells) <= columns[-1] or (spaced and len(cells) > structure.width):

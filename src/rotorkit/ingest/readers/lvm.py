@@ -1,5 +1,6 @@
 """LabVIEW measurement files, through lvm-read's parser, which never touches its pickle cache."""
 
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from rotorkit.ingest.encoding import decode
 from rotorkit.ingest.options import ImportOptions
 from rotorkit.ingest.readers.reading import A_SPECTRUM, Reading, Series, Unreadable
-from rotorkit.ingest.readers.timing import rate_from_step
+from rotorkit.ingest.readers.timing import rate_from_step, rounding_of, simplest_rate
 
 
 def read(path: Path, options: ImportOptions) -> list[Reading]:
@@ -23,28 +24,39 @@ def read(path: Path, options: ImportOptions) -> list[Reading]:
     last_rows = segments[-1]["data"][-2:] if segments else np.empty((0, 0))
     if not text.endswith("\n") and len(set(np.isnan(last_rows).sum(axis=1))) > 1:
         raise Unreadable("is truncated: its last row is unfinished; copy it again")
-    runs: list[list[dict[str, Any]]] = []
-    for segment in segments:
-        if runs and _continues(runs[-1][-1], segment):
-            runs[-1].append(segment)
+    steps = [step for pair in pairwise(segments) if (step := _step_between(*pair))]
+    runs = [[segment] for segment in segments[:1]]
+    for earlier, later in pairwise(segments):
+        step = _step_between(earlier, later)
+        if step and (step - min(steps)) * len(earlier["data"]) < step / 2:
+            runs[-1].append(later)
         else:
-            runs.append([segment])
+            runs.append([later])
     return [
-        Reading(_series(run), "LVM", part=str(number) if len(runs) > 1 else "")
+        Reading(
+            _series(run, min(steps, default=None)),
+            "LVM",
+            part=str(number) if len(runs) > 1 else "",
+            step_s=None if len(run) > 1 else run[0].get("Delta_X", [None])[0],
+        )
         for number, run in enumerate(runs, 1)
     ]
 
 
-def _continues(earlier: dict[str, Any], later: dict[str, Any]) -> bool:
-    """Whether ``later`` starts on the sample after the last of ``earlier``."""
+def _step_between(earlier: dict[str, Any], later: dict[str, Any]) -> float | None:
+    """The time step if ``later`` follows on without a gap, as far as the printed step can tell.
+
+    ``Delta_X`` has as few as three digits, and the start times ``X0`` have them all.
+    """
     same = all(str(earlier.get(k)) == str(later.get(k)) for k in ("Channel names", "Delta_X"))
     if not same or "X0" not in earlier or "X0" not in later or "Delta_X" not in later:
-        return False
-    step = 1 / (rate_from_step(earlier["Delta_X"][0]) or 1)
-    return bool(abs(later["X0"][0] - earlier["X0"][0] - len(earlier["data"]) * step) < step / 2)
+        return None
+    printed, count = earlier["Delta_X"][0], len(earlier["data"])
+    step = float(later["X0"][0] - earlier["X0"][0]) / count
+    return step if abs(step / printed - 1) <= max(rounding_of(printed), 0.5 / count) else None
 
 
-def _series(run: list[dict[str, Any]]) -> list[Series]:
+def _series(run: list[dict[str, Any]], true_step: float | None) -> list[Series]:
     head = run[0]
     if "Frequency" in head.get("X_Dimension", ()):
         raise Unreadable(A_SPECTRUM)
@@ -66,6 +78,8 @@ def _series(run: list[dict[str, Any]]) -> list[Series]:
         else:
             step = field("Delta_X", i, 1)  # 1 is what LabVIEW writes when it has none
             rate_hz = None if step == 1 else rate_from_step(step)
+            if rate_hz and true_step and abs(true_step / step - 1) <= rounding_of(step):
+                rate_hz = simplest_rate(1 / true_step, 1e-6)
             short = field("Samples", i, 0) < np.nanmax(head.get("Samples", [0]))
             values = _without_padding(values) if short else values
             series.append(Series(values, name, field("Y_Unit_Label", i, ""), rate_hz))

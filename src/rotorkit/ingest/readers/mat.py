@@ -7,8 +7,9 @@ from typing import Any
 from pymatreader import read_mat
 
 from rotorkit.ingest.options import ImportOptions
-from rotorkit.ingest.readers.arrays import matrix_series, variable_readings
+from rotorkit.ingest.readers.arrays import matrix_series
 from rotorkit.ingest.readers.reading import Reading, Unreadable
+from rotorkit.ingest.readers.variables import variable_readings
 
 _CWRU_VARIABLE = re.compile(r"X(\d+)_?(?:(DE|FE|BA)_time|(RPM))")
 
@@ -23,9 +24,7 @@ def read(path: Path, options: ImportOptions) -> list[Reading]:
         if found := _CWRU_VARIABLE.fullmatch(name):
             runs.setdefault(int(found[1]), {})[found[2] or found[3]] = value
     runs = {number: run for number, run in runs.items() if set(run) != {"RPM"}}
-    readings = (
-        [_cwru_reading(runs, path)] if runs else variable_readings(variables, options.rows, "MAT")
-    )
+    readings = [_cwru_reading(runs, path)] if runs else variable_readings(variables, options, "MAT")
     if not readings:
         raise Unreadable("holds no numeric array; save tables and other objects as plain arrays")
     return readings

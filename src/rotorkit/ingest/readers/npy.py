@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from rotorkit.ingest.options import ImportOptions
-from rotorkit.ingest.readers.arrays import variable_readings
 from rotorkit.ingest.readers.reading import Reading, Unreadable
+from rotorkit.ingest.readers.variables import variable_readings
 
 
 def read(path: Path, options: ImportOptions) -> list[Reading]:
@@ -14,8 +14,8 @@ def read(path: Path, options: ImportOptions) -> list[Reading]:
         with path.open("rb") as file:
             loaded = np.load(file, allow_pickle=False)
             if isinstance(loaded, np.ndarray):
-                return variable_readings({"array": loaded}, options.rows, "NPY")
-            return variable_readings(dict(loaded), options.rows, "NPZ")
+                return variable_readings({"array": loaded}, options, "NPY")
+            return variable_readings(dict(loaded), options, "NPZ")
     except ValueError as error:
         if "pickle" not in str(error):
             raise

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from rotorkit.data.quality import Flag
+from rotorkit.data.units import UNKNOWN, find_unit
 from rotorkit.errors import RotorkitError, cannot_read
 
 A_SPECTRUM = "holds a spectrum, not a signal over time; export the time waveform"
@@ -54,8 +56,14 @@ class Reading:
     rpm: float | None = None
     breaks: tuple[int, ...] = ()
     notes: Sequence[str] = ()
+    flags: tuple[Flag, ...] = ()
+    step_s: float | None = None  # as the header prints it, perhaps with few digits
+    # The rest is filled in by ``assemble``.
     rate_hz: float | None = None
     rate_source: str = "header"
+    start_s: float = 0  # the first sample's time
+    speeds: np.ndarray | None = None  # in rpm, at each sample
+    others: Sequence[Series] = ()  # those of another rate or length
 
     @cached_property
     def signal(self) -> np.ndarray:
@@ -69,4 +77,4 @@ class Reading:
 
     @property
     def units(self) -> tuple[str, ...]:
-        return tuple(one.unit for one in self.series)
+        return tuple(find_unit(one.unit) or UNKNOWN for one in self.series)

@@ -1,34 +1,55 @@
 """NI TDMS, through npTDMS, with the scaling that DAQmx stored applied."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from nptdms import TdmsFile
+from nptdms.log import log_manager
+from nptdms.scaling import get_scaling
 
+from rotorkit.data.quality import Flag
 from rotorkit.ingest.cells import number, split_heading
 from rotorkit.ingest.options import ImportOptions
 from rotorkit.ingest.readers.reading import A_SPECTRUM, Reading, Series, Unreadable
 from rotorkit.ingest.readers.timing import rate_from_step
 
+log_manager.set_level(logging.ERROR)  # what it warns of is reported here
+
 
 def read(path: Path, options: ImportOptions) -> list[Reading]:
     with path.open("rb") as stream:  # given a name, npTDMS would trust an index file beside it
         file = TdmsFile.read(stream)
-    if file.file_status.incomplete_final_segment and file.file_status.channel_statuses:
-        statuses = file.file_status.channel_statuses.values()
-        if any(status.read_length < status.expected_length for status in statuses):
-            raise Unreadable("is truncated in its last segment; copy it again")
+    flags = (Flag("incomplete"),) if file.file_status.incomplete_final_segment else ()
     found = {g.name: [c for c in g.channels() if _holds_signal(c)] for g in file.groups()}
+    for group, channels in found.items():
+        for channel in channels:
+            _refuse_unscaled(channel.properties, file[group].properties, file.properties)
     groups = {name: [*map(_series, channels)] for name, channels in found.items() if channels}
     empty = [c.name for group in file.groups() for c in group.channels() if not len(c)]
     notes = [f"left out as empty: {', '.join(empty)}"] if empty else []
     if not groups and any(_is_spectrum(c) for g in file.groups() for c in g.channels()):
         raise Unreadable(A_SPECTRUM)
     rpm = number(str(file.properties.get("NI_CM_Speed", 0))) or None
-    if len(groups) > 1 and len({tuple(s.name for s in group) for group in groups.values()}) == 1:
-        return [Reading(group, "TDMS", name, rpm, notes=notes) for name, group in groups.items()]
-    return [Reading([s for group in groups.values() for s in group], "TDMS", rpm=rpm, notes=notes)]
+    if len(groups) < 2 or len({tuple(s.name for s in group) for group in groups.values()}) > 1:
+        groups = {"": [one for group in groups.values() for one in group]}
+    last = list(groups)[-1]
+    return [
+        Reading(group, "TDMS", name, rpm, notes=notes, flags=flags if name == last else ())
+        for name, group in groups.items()
+    ]
+
+
+def _refuse_unscaled(*properties: dict[str, Any]) -> None:
+    """npTDMS hands back raw counts for a scale that it does not know."""
+    stated = {key: value for level in reversed(properties) for key, value in level.items()}
+    kinds = [value for key, value in stated.items() if key.endswith("]_Scale_Type")]
+    if kinds and stated.get("NI_Scaling_Status") != "scaled" and get_scaling(*properties) is None:
+        raise Unreadable(
+            f"holds raw counts whose scale type ({', '.join(map(str, kinds))}) is not supported; "
+            "export the scaled values from LabVIEW or DIAdem"
+        )
 
 
 def _is_spectrum(channel: Any) -> bool:

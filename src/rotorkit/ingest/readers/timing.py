@@ -1,14 +1,11 @@
-"""Sampling rates and gaps, from steps and time columns that were rounded for printing."""
+"""Sampling rates, from steps and time columns that were rounded for printing."""
 
 from decimal import Decimal
 
 import numpy as np
 
-from rotorkit.ingest.readers.reading import Unreadable
-
-_MOST_GAPS = 20
 _WIDEST_ROUNDING = 5e-3  # an estimate is never moved further than this share
-_STEP_SAMPLE = 4096
+_SAMPLE = 4096
 
 
 def simplest_rate(rate_hz: float, tolerance: float) -> float:
@@ -28,64 +25,28 @@ def simplest_rate(rate_hz: float, tolerance: float) -> float:
     return float(whole) if abs(whole - rate_hz) <= reach else rate_hz
 
 
+def rounding_of(step: float) -> float:
+    """The share by which printing may have changed ``step``. One or two digits count as exact."""
+    digits = Decimal(f"{step:.7g}").normalize().as_tuple().digits
+    return 0.5 / int("".join(map(str, digits))) if len(digits) >= 3 else 0
+
+
 def rate_from_step(step: float, unit_s: float = 1.0) -> float | None:
     """The rate behind a printed time step: 0.000977 s gives 1024 Hz, not 1023.54."""
-    if not 0 < step < np.inf:
-        return None
-    digits = Decimal(f"{step:.7g}").normalize().as_tuple().digits
-    mantissa = int("".join(map(str, digits)))
-    return simplest_rate(1 / (step * unit_s), 0.5 / mantissa if len(digits) >= 3 else 0)
+    return simplest_rate(1 / (step * unit_s), rounding_of(step)) if 0 < step < np.inf else None
 
 
-def find_gaps(times: np.ndarray) -> np.ndarray:
-    """The samples that follow a jump, forward or back, beyond the rounding and jitter of time."""
-    steps = np.diff(times)
-    shortest, longest = steps.min(), steps.max()
-    if shortest > 0 and longest < 1.4 * shortest:
-        return np.empty(0, int)
-    forward = np.sort(steps[steps > 0])
-    if len(forward) < 1 or np.count_nonzero(steps < 0) > len(forward):
-        raise Unreadable("its time column does not run forward; sort the rows by time")
-    low, middle, high = forward[[int(share * (len(forward) - 1)) for share in (0.1, 0.5, 0.9)]]
-    gaps = np.flatnonzero((steps < 0) | (steps > high + max(middle / 2, 3 * (high - low)))) + 1
-    if len(gaps) > _MOST_GAPS and _scatter(times) < 1.5 * forward[0]:
-        return np.empty(0, int)  # the long steps are only the rounding of the last digit
-    if len(gaps) > max(_MOST_GAPS, len(times) / 500):
-        raise Unreadable(
-            f"its time column jumps {len(gaps)} times, first at row {gaps[0] + 1}; export evenly "
-            "spaced samples, or give `rate=` and `time_unit=none` to disregard the column"
-        )
-    return gaps
-
-
-def rate_from_times(times: np.ndarray, gaps: np.ndarray) -> float | None:
-    """The rate fitted over the longest stretch of ``times``, in seconds, between ``gaps``."""
-    times = max(np.split(times, gaps), key=len)
+def rate_from_times(times: np.ndarray, positions: np.ndarray) -> float | None:
+    """The rate fitted to the ``times``, in seconds, of the samples at these ``positions``."""
+    fresh = np.flatnonzero(times[1:] != times[:-1]) + 1
+    if (
+        2 <= len(fresh) < len(times) / 2
+    ):  # samples share a stamp, which is right for the first alone
+        times, positions = times[fresh], positions[fresh]
     span = float(times[-1] - times[0])
     if span <= 0:
         return None
-    index = np.linspace(0, len(times) - 1, min(len(times), _STEP_SAMPLE)).round()
-    picked = times[index.astype(int)] - times[0]
-    index -= index.mean()
-    step = float(index @ picked / (index @ index))
-    return simplest_rate(1 / step, float(np.ptp(picked - step * index)) / span)
-
-
-def is_ramp(values: np.ndarray) -> bool:
-    """Whether ``values`` climb steadily, as time or a row number does and vibration never can."""
-    if len(values) < 4 or not values[min(len(values) - 1, _STEP_SAMPLE)] > values[0]:
-        return False
-    head = values[:_STEP_SAMPLE].astype(float)
-    steps = np.diff(head)
-    if np.count_nonzero(~(steps >= 0)) > len(steps) // 200:
-        return False
-    if len(values) < 64:
-        return _scatter(head) < 0.2 * steps.mean()
-    coarse = np.diff(values[:: len(values) // 32].astype(float))
-    usual = np.median(coarse)
-    return bool(usual > 0 and np.mean(np.abs(coarse - usual) < 0.25 * usual) > 0.6)
-
-
-def _scatter(times: np.ndarray) -> float:
-    """The range of ``times`` about the straight line between their ends."""
-    return float(np.ptp(times - np.linspace(times[0], times[-1], len(times))))
+    picked = np.linspace(0, len(times) - 1, min(len(times), _SAMPLE)).round().astype(int)
+    index, elapsed = positions[picked] - positions[picked].mean(), times[picked] - times[0]
+    step = float(index @ elapsed / (index @ index))
+    return simplest_rate(1 / step, float(np.ptp(elapsed - step * index)) / span)

@@ -1,0 +1,61 @@
+"""Lines as a program prints them to a serial monitor: ``14:05:11.033 -> X:-1.26, Y:2.38 m/s^2``."""
+
+import re
+from collections import Counter
+
+from rotorkit.ingest.cells import is_unit
+from rotorkit.ingest.options import ImportOptions
+from rotorkit.ingest.readers.dialect import best_dialect, sample_lines
+from rotorkit.ingest.readers.reading import Unreadable
+
+_CLOCK = r"(?:\d{4}-\d\d-\d\d[ T])?\d\d?:\d\d:\d\d(?:\.\d+)?"
+_NAME = r"""([^\W\d]\w*)["']?\s*[:=]\s*$"""
+_LONGEST_LINE = 1000
+
+
+def as_table(
+    data: bytes, head: list[str], options: ImportOptions
+) -> tuple[bytes, list[tuple[str, str]]] | None:
+    """``data`` with tabs for the words between its numbers, and each number's name and unit.
+
+    None, unless its lines repeat the same words and hold numbers that no separator sets apart.
+    """
+    sample = [line for line in sample_lines(head) if len(line) < _LONGEST_LINE]
+    if not any(re.search(r"[=>()\[\]{}]|[^\W\d]\w*\s*:", line) for line in sample):
+        return None
+    mark = re.escape(options.decimal or ".")
+    value = rf"(?<![\w^.])({_CLOCK}|[-+]?(?:\d+(?:{mark}\d*)?(?:[eE][-+]?\d+)?|nan\b|inf\b))"
+    rows = [re.split(value, line) for line in sample]
+    shapes = [tuple("".join(words.split()) for words in row[::2]) for row in rows]
+    shape, count = Counter(shapes).most_common(1)[0]
+    rows = [row for row, own in zip(rows, shapes, strict=True) if own == shape]
+    if count <= len(sample) / 2 or not _hides_numbers(rows, options):
+        return None
+    if "," in shape and len(set(shape[2:-1])) > 1 and not options.decimal:
+        whole = [cell for row in rows for cell in row[1::2] if ":" not in cell]
+        if not any("." in cell for cell in whole):
+            raise Unreadable(f"the commas in {sample[0]!r} may be decimal marks; give `decimal=`")
+    between = [r"[ \t]*".join(["", *map(re.escape, words), ""]) for words in shape]
+    line = re.compile(f"^{value.join(between)}\r?$", re.MULTILINE)
+    table = line.sub(lambda found: "\t".join(found.groups()), data.decode())
+    return table.encode(), _headings(rows[0][::2])
+
+
+def _hides_numbers(rows: list[list[str]], options: ImportOptions) -> bool:
+    """Whether more of the numbers change from line to line than a plain table would read."""
+    lines = ["".join(row) for row in rows]
+    dialect = best_dialect(lines, options)
+    cells = zip(*([*filter(dialect.holds_value, row)] for row in dialect.rows(lines)), strict=False)
+    numbers = zip(*(row[1::2] for row in rows), strict=True)
+    read, held = (sum(len(set(column)) > 2 for column in table) for table in (cells, numbers))
+    return read < held
+
+
+def _headings(between: list[str]) -> list[tuple[str, str]]:
+    """A name stands before its number, with ``:`` or ``=``, and a unit stands after it."""
+    named = [re.search(_NAME, words) for words in between[:-1]]
+    after = [[*re.findall(r"[^\s,;|]+", re.sub(_NAME, "", words)), ""][0] for words in between[1:]]
+    units = [word if is_unit(word) else "" for word in after]
+    if not any(units[:-1]) and named[-1] and named[-1][1].lower()[-1] == "z":  # one for three axes
+        units = [units[-1] if found and found[1].lower()[-1] in "xyz" else "" for found in named]
+    return [(found[1] if found else "", unit) for found, unit in zip(named, units, strict=True)]
