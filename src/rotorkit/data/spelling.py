@@ -37,11 +37,12 @@ class Spellings:
             note(f"read the {column} {pairs}, since letter case does not tell {column}s apart")
 
 
-def respelled(meta: Table, column: str, known: Iterable[str] = ()) -> Table:
-    """``meta`` with one spelling of each name in ``column``: a ``known`` one, or else the first."""
-    spell, cells = Spellings(known), meta[column].tolist()
-    new = {name: spell(name) for name in dict.fromkeys(cells)}
-    spell.report(column)
-    if all(name == first for name, first in new.items()):
-        return meta
-    return meta.assign(**{column: np.array([new[cell] for cell in cells], object)})
+def respelled(meta: Table, labels: Iterable[str] = (), groups: Iterable[str] = ()) -> Table:
+    """``meta`` with one spelling of each label and group: one of these, or else the first."""
+    for column, known in (("label", labels), ("group", groups)):
+        spell, cells = Spellings(known), meta[column].tolist()
+        new = {name: spell(name) for name in dict.fromkeys(cells)}
+        if any(name != first for name, first in new.items()):
+            spell.report(column)
+            meta = meta.assign(**{column: np.array([new[cell] for cell in cells], object)})
+    return meta

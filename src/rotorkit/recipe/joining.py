@@ -5,6 +5,7 @@ from typing import Any
 
 from rotorkit.data.rows import concat_rows
 from rotorkit.data.samples import Samples
+from rotorkit.data.spelling import respelled
 from rotorkit.data.table import Table
 from rotorkit.errors import RotorkitError
 from rotorkit.recipe.replay import begins, describe
@@ -29,7 +30,7 @@ def joined(parts: list[Any]) -> Any:
                 f"{describe(first.recipe)}; join the recordings, then run those steps"
             )
     parts = [part.with_channels(first.channels) for part in parts]
-    meta = Table.concat(part.meta for part in parts)
+    meta = respelled(Table.concat(part.meta for part in parts))
     if isinstance(first, Samples):
         return replace(
             first,

@@ -28,7 +28,7 @@ def read(path: Path, options: ImportOptions) -> list[Reading]:
     if not data.isascii() or b"\0" in top or b"\r" in top:  # else it is UTF-8 lines already
         data = decode(data, options.encoding).encode()
     data = data.rstrip(b"\x1a")
-    head, headings = _head(data), []
+    head, headings = _head(data), list[tuple[str, str]]()
     if table_form := printed.as_table(data, head, options):
         data, headings = table_form
         head, options = _head(data), replace(options, delimiter="tab")

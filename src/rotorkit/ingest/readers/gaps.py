@@ -28,7 +28,7 @@ def place_samples(
     jumps = np.flatnonzero((steps < 0) | (steps > longest))
     if not stated_step or abs(stated_step / step - 1) > 0.002:
         jumps = _without_rounding(jumps, steps, step)
-    jumps = np.array([at for at in jumps if _lasts(lag, at, step, longest - step)], int)
+    jumps = np.array([at for at in jumps.tolist() if _lasts(lag, at, step, longest - step)], int)
     _refuse_wander(np.delete(steps, jumps))
     lost = np.round(steps[jumps] / step).astype(int) - 1
     short = (lost > 0) & (lost <= _LONGEST_FILLED)
