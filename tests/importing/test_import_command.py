@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.io import savemat, wavfile
 
-from rotorkit import from_array, import_files, load
+from rotorkit import evaluate, from_array, import_files, load, pretrain, select
 from rotorkit.errors import RotorkitError
 from rotorkit.ingest.manifest import read_manifest
 from rotorkit.ingest.patterns import Pattern
@@ -253,6 +253,18 @@ def test_letter_case_makes_no_second_class_or_group(caplog):
         ["Mon", "x", "Mon"],
     )
     assert "'healthy' as 'Healthy'" in caplog.text
+
+
+def test_letter_case_is_settled_across_imports_too():
+    def rig(seed, labels, group):
+        signals = [noise(seed + i, length=4000) for i in range(2)]
+        return from_array(signals, 2000, rpm=1500, label=labels, group=group)
+
+    first, second = rig(0, ["Healthy", "Rub"], "Mon"), rig(2, ["healthy", "RUB"], "mon")
+    both = select(first, second).meta
+    assert (set(both["label"]), set(both["group"])) == ({"Healthy", "Rub"}, {"Mon"})
+    scores = evaluate(pretrain(first), second).content
+    assert scores["independence"] == "other recordings of the same groups"
 
 
 def cwru(name, *runs, rpm=None):

@@ -37,7 +37,7 @@ def command(
 ) -> None:
     """Read measurement files into recordings, with their speed and quality.
 
-    Reads text tables, WAV, MAT, NPY, NPZ, TDMS, LVM and UFF 58.
+    Reads text tables, WAV, MAT, NPY, NPZ, HDF5, Parquet, TDMS, LVM and UFF 58.
 
     Example: `rotorkit import rig/ --pattern '{label}_{rpm}.csv' --rate 25600 --unit g -o rig.h5`
     """

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from rotorkit.data.channels import Channels
+from rotorkit.data.leaks import UNNAMED_GROUP
 from rotorkit.data.lineage import content_hash
 from rotorkit.data.quality import Flag, Quality
 from rotorkit.data.recordings import Recording, recording_meta
@@ -80,10 +81,12 @@ def import_readings(
     recordings: list[Recording] = []
     said: dict[str, str] = {}
     channels: Channels = ()
+    group = ""
     for i, reading in enumerate(readings):
         meta = _metadata(reading, stated | ({"label": labels[i]} if labels else {}), source, said)
-        if recordings and not labels and options.rows != "recordings":  # parts of one measurement
-            meta["group"] = recordings[0].meta["group"]
+        if len(readings) > 1 and not labels and options.rows != "recordings":  # one measurement
+            group = group or meta["group"] or UNNAMED_GROUP + meta["recording"]
+            meta["group"] = group
         with naming(source):
             reading, tach, unused = find_tachometer(reading, options, meta["rate_hz"])
         signal, own = shape_channels(reading, tach, unused, options, source)

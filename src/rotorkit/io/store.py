@@ -40,7 +40,9 @@ def load(source: str | os.PathLike[str] | IO[bytes], *kinds: str) -> Any:
         if "format" in file.attrs:
             handle.check()
         if file.attrs.get("format") != FORMAT:
-            raise RotorkitError(f"{name}: is HDF5, but rotorkit did not write it")
+            raise RotorkitError(
+                f"{name}: is HDF5, but rotorkit did not write it; `import` it first"
+            )
         if (version := int(file.attrs["format_version"])) > FORMAT_VERSION:
             raise RotorkitError(
                 f"{name}: has format version {version}, and this rotorkit reads up to "

@@ -1,10 +1,13 @@
 """The one way from rows of any stage to a model's input: true speeds, screening, then the steps."""
 
+from dataclasses import replace
+
 from rotorkit.data.checks import model_channels, need_finite
 from rotorkit.data.lineage import canonical_order
 from rotorkit.data.model import Model
 from rotorkit.data.recordings import Recordings
 from rotorkit.data.samples import AnyRows, Samples
+from rotorkit.data.spelling import respelled
 from rotorkit.errors import RotorkitError, UsageError
 from rotorkit.feedback import note
 from rotorkit.recipe import screening, true_speeds
@@ -14,7 +17,9 @@ from rotorkit.recipe.scalogram import Scalogram
 
 
 def as_seen_by(rows: AnyRows, model: Model) -> AnyRows:
-    """``rows`` with the flags that concern ``model``, at the true speeds that it remembers."""
+    """``rows`` with the flags that concern ``model``, and the spellings and speeds it knows."""
+    groups = model.seen["group"] if len(model.seen) else ()
+    rows = replace(rows, meta=respelled(rows.meta, model.classes, groups))
     rows = screening.with_flags_of(rows, model.channels)
     return true_speeds.corrected(rows, true_speeds.of_model(model))
 
@@ -38,6 +43,7 @@ def to_new_model(rows: AnyRows, model_input: str, samples: int = WAVEFORM_SAMPLE
     ``model_input`` is ``waveform``, of so many ``samples``, ``scalogram`` or a set of features.
     """
     channels = rows.channels if rows.kind == "features" else model_channels(rows)
+    rows = replace(rows, meta=respelled(rows.meta))
     rows = true_speeds.corrected(rows, true_speeds.learnt(rows)).with_channels(channels)
     done = default_input(screening.fit_for_training(rows, channels), model_input, samples)
     return done.take(canonical_order(done.meta))
