@@ -123,6 +123,11 @@ def test_overlapping_files_are_split_in_time_as_one_signal():
     assert (test.meta["offset"] + test.meta["start"]).min() == 6000
 
 
+def matches(signals):
+    prints = [*enumerate(fingerprint(signal.astype(np.float32)) for signal in signals)]
+    return shared(prints, prints)
+
+
 def impacts(noise, rng):
     since = TIME % (1 / 89.63)
     return np.exp(-800 * since) * np.sin(6000 * np.pi * since) + rng.normal(0, noise, len(TIME))
@@ -138,22 +143,19 @@ def tones(noise, rng):
 def test_periodic_signals_in_phase_are_told_apart_by_their_noise(periodic, noise):
     rng = np.random.default_rng(0)
     signals = [periodic(noise, rng).astype(np.float32) for _ in range(5)]
-    prints = [*map(fingerprint, [*signals, -3 * signals[2][1234:]])]
-    assert sorted(shared(prints, prints)) == [(2, 5, -1234), (5, 2, 1234)]
+    assert matches([*signals, -3 * signals[2][1234:]]) == [(2, 5, -1234), (5, 2, 1234)]
 
 
 @pytest.mark.parametrize("hz", [25, 29.17, 811.3])
 def test_tones_without_noise_are_no_copies_of_each_other(hz):
     waves = [size * np.sin(2 * np.pi * hz * TIME) for size in (0.1, 0.3, 0.5)]
-    prints = [fingerprint(wave.astype(np.float32)) for wave in waves]
-    assert list(shared(prints, prints)) == []
+    assert matches(waves) == []
 
 
 def test_one_noise_under_different_vibrations_is_no_copy():
     noise = np.random.default_rng(0).normal(0, 0.05, len(TIME))
     signals = [a * np.sin(2 * np.pi * hz * TIME) + noise for a in (0.2, 1) for hz in (25, 30)]
-    prints = [fingerprint(signal.astype(np.float32)) for signal in signals]
-    assert list(shared(prints, prints)) == []
+    assert matches(signals) == []
 
 
 @pytest.mark.parametrize("noise", [0, 1])

@@ -46,12 +46,13 @@ def cells_of(fingerprints: Table) -> dict[str, str]:
 
 def copies(ours: dict[str, str], theirs: dict[str, str]) -> list[tuple[str, str, int]]:
     """Each ``(a, b, shift)`` such that sample n of our recording a is n + shift of their b."""
-    names, pieces = _decoded(ours)
-    other_names, other_pieces = (names, pieces) if theirs is ours else _decoded(theirs)
-    found = {(names[i], other_names[j], shift) for i, j, shift in shared(pieces, other_pieces)}
-    return sorted(link for link in found if link[0] != link[1])
+    pieces = _decoded(ours)
+    return shared(pieces, pieces if theirs is ours else _decoded(theirs))
 
 
-def _decoded(cells: dict[str, str]) -> tuple[list[str], list[np.ndarray]]:
-    pairs = [(recording, piece) for recording, cell in cells.items() for piece in cell.split()]
-    return [name for name, _ in pairs], [np.frombuffer(b64decode(p), LANDMARK) for _, p in pairs]
+def _decoded(cells: dict[str, str]) -> list[tuple[str, np.ndarray]]:
+    return [
+        (recording, np.frombuffer(b64decode(piece), LANDMARK))
+        for recording, cell in cells.items()
+        for piece in cell.split()
+    ]

@@ -24,7 +24,7 @@ LANDMARK = np.dtype(
 #: Fingerprint longer signals in pieces, so that the work for each landmark is bounded.
 MOST_SAMPLES = 65_536
 
-_LANDMARKS, _SHORTEST_BLOCK, _LONGEST_BLOCK = 128, 32, 256
+_LANDMARKS, _SHORTEST_BLOCK, _LONGEST_BLOCK = 64, 32, 256
 _KEY_BITS, _ORDER = 64, 12  # a key has every other sample's sign, each predicted from 12 before
 _REACH = 2 * _KEY_BITS + _ORDER
 _FLOOR = 1e-3  # of the power: a band emptier than this holds only rounding, and is not raised
@@ -34,7 +34,8 @@ _ALIKE_BITS, _AGREEING_BITS = 12, 16  # that may differ: in one key, and on aver
 _FEWEST_COINCIDING, _COINCIDING_SHARE = 3, 0.3
 _MISFIT = 0.12  # of the bends, which is about one standard deviation of white noise
 _REPEATING_SHARE = 0.5
-_EXACT = 1e-4
+_MIXER = 2_654_435_761  # makes one number of a pair of fingerprints and their shift
+_EXACT = 1e-4  # of the bends: what float32 and a change of unit leave
 _RATIO_STEPS = 100.37  # no simple ratio of whole numbers lies on the edge of a step
 _AMPLE = 16  # coinciding landmarks; fewer must fit more closely, since chance may favour them
 
@@ -76,23 +77,39 @@ def _whitener(signal: np.ndarray) -> np.ndarray:
 
 
 def shared(
-    ours: Sequence[np.ndarray], theirs: Sequence[np.ndarray]
-) -> Iterator[tuple[int, int, int]]:
-    """Each ``(i, j, shift)`` such that sample n of ``ours[i]`` is n + shift of ``theirs[j]``."""
+    ours: Sequence[tuple[str, np.ndarray]], theirs: Sequence[tuple[str, np.ndarray]]
+) -> list[tuple[str, str, int]]:
+    """Each ``(a, b, shift)`` such that sample n of our signal a is n + shift of their signal b.
+
+    Both sides list fingerprints, each with its signal's name. A name is not compared with itself.
+    """
+    found: set[tuple[str, str, int]] = set()
+    for i, j, shift in _candidates(*([marks for _, marks in side] for side in (ours, theirs))):
+        (a, first), (b, second) = ours[i], theirs[j]
+        if a == b or (a, b, shift) in found:
+            continue
+        if (ours is theirs and (b, a, -shift) in found) or _is_copy(first, second, shift):
+            found.add((a, b, shift))
+    return sorted(found)
+
+
+def _candidates(ours: list[np.ndarray], theirs: list[np.ndarray]) -> set[tuple[int, int, int]]:
+    """The positions in both lists, and the shift, of fingerprints that have a like landmark."""
     if not ours or not theirs:
-        return
-    a, b = np.concatenate(ours), np.concatenate(theirs)
-    i, j = (np.repeat(np.arange(len(each)), [*map(len, each)]) for each in (ours, theirs))
+        return set()
+    a, b = (np.frombuffer(b"".join(side), LANDMARK) for side in (ours, theirs))
+    i, j = (np.repeat(np.arange(len(side)), [*map(len, side)]) for side in (ours, theirs))
     pairs = [*_equal(a["shape"], b["shape"])]
     for part in _KEY_PARTS:
-        for found in _equal(a["key"] & part, b["key"] & part):
-            differing = np.bitwise_count(a["key"][found[0]] ^ b["key"][found[1]])
-            pairs.append(found[:, differing <= _ALIKE_BITS])
+        for equal in _equal(a["key"] & part, b["key"] & part):
+            differing = np.bitwise_count(a["key"][equal[0]] ^ b["key"][equal[1]])
+            pairs.append(equal[:, differing <= _ALIKE_BITS])
     left, right = np.concatenate(pairs, axis=1)
-    candidates = np.c_[i[left], j[right], b["position"][right] - a["position"][left]]
-    for first, second, shift in dict.fromkeys(map(tuple, candidates.tolist())):
-        if ours[first] is not theirs[second] and _is_copy(ours[first], theirs[second], shift):
-            yield first, second, shift
+    shift = b["position"][right] - a["position"][left]
+    _, once = np.unique((i[left] * len(theirs) + j[right]) * _MIXER + shift, return_index=True)
+    return set(
+        zip(*(each.tolist() for each in (i[left[once]], j[right[once]], shift[once])), strict=True)
+    )
 
 
 def _equal(ours: np.ndarray, theirs: np.ndarray) -> Iterator[np.ndarray]:

@@ -20,8 +20,8 @@ def families_by(rows: AnyRows, name: str) -> np.ndarray:
     """Number the sets of rows that share a value of column ``name``, a recording or samples."""
     values = [cell_text(cell) for cell in column(rows.meta, name).tolist()]
     meta = rows.meta.assign(**{name: values}, _origin=leaks.on_one_timeline(rows)["origin"])
-    if tied := len(set(meta["recording"])) - len(set(meta["_origin"])):
-        note(f"{tied} recordings share samples with others, and stay on the same side as those")
+    if (runs := len(set(meta["_origin"]))) < (recordings := len(set(meta["recording"]))):
+        note(f"the {recordings} recordings share samples and make up {runs} runs, each kept whole")
     return lineage.families(meta, name, "_origin")
 
 
