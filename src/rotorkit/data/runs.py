@@ -1,12 +1,12 @@
 """Runs through a range of speeds: which rows make one, and their signals against shaft angle."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from rotorkit.data.channels import TACHOMETER, Channels, tachometer
-from rotorkit.data.checks import model_channels, sweeping
+from rotorkit.data.checks import sweeping
 from rotorkit.data.quality import Quality, flagged
 from rotorkit.data.samples import AnyRows
 from rotorkit.data.table import members
@@ -21,6 +21,7 @@ NO_MARK = (
 )
 NO_PULSES = "changes speed, and has no tachometer to follow it by; name one with `tach=`"
 
+_Rows = TypeVar("_Rows", bound=AnyRows)
 _SAME_SPEED = 0.03
 
 
@@ -35,9 +36,10 @@ def keyed(rows: AnyRows) -> np.ndarray:
     return pulsed(rows) & (np.nan_to_num(pulses, nan=1) == 1)
 
 
-def with_tachometer(rows: AnyRows) -> Channels:
-    """The vibration channels by name and in SI units, and then the tachometer, if there is one."""
-    return (*model_channels(rows), *(c for c in rows.channels if c.role == TACHOMETER))
+def with_sensors(rows: _Rows, sensors: Channels) -> _Rows:
+    """``rows`` with these channels, in these units, and then their own tachometer."""
+    tachometers = (channel for channel in rows.channels if channel.role == TACHOMETER)
+    return cast(_Rows, rows.with_channels((*sensors, *tachometers)))
 
 
 def turning(signal: np.ndarray, channels: Channels, cells: Mapping[str, Any]) -> Turning:

@@ -1,22 +1,23 @@
 """Diagnoses of stored recordings, against the recordings of a baseline or alone."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from rotorkit.data.channels import TACHOMETER
 from rotorkit.data.checks import model_channels, need_speed
 from rotorkit.data.history import Stored
 from rotorkit.data.labels import is_healthy
 from rotorkit.data.quality import unusable
 from rotorkit.data.recordings import Recordings
+from rotorkit.data.runs import with_sensors
 from rotorkit.diagnosis import status
 from rotorkit.diagnosis.diagnosis import Diagnosis, severity
 from rotorkit.diagnosis.evidence import Evidence
 from rotorkit.diagnosis.finding import Finding
 from rotorkit.diagnosis.findings import find_faults
 from rotorkit.diagnosis.recordings import measure_recording, stated_bearing
+from rotorkit.diagnosis.run_up.recordings import RunUp, RunUps
 from rotorkit.diagnosis.running import why_stopped
 from rotorkit.diagnosis.spectra import POINTS, SPECTRA, channel_summaries
 from rotorkit.errors import RotorkitError
@@ -44,6 +45,9 @@ class Baseline:
             self._measured[key] = found
         return self._measured.get(key, [])
 
+    def run_ups(self) -> RunUps:
+        return RunUps([part.take(np.flatnonzero(_healthy(part))) for part in self.parts])
+
 
 def each_recordings(given: Recordings | Iterable[Recordings] | None) -> Iterator[Recordings]:
     """One container or a series of them, refusing any that cannot be diagnosed at all."""
@@ -58,11 +62,16 @@ def each_recordings(given: Recordings | Iterable[Recordings] | None) -> Iterator
 
 
 def diagnose_rows(
-    recordings: Recordings, baseline: Baseline, bearing: BearingOrders | None, machine: str | None
+    recordings: Recordings,
+    runs: Mapping[int, RunUp],
+    baseline: Baseline,
+    bearing: BearingOrders | None,
+    machine: str | None,
 ) -> Iterator[tuple[Diagnosis, np.ndarray]]:
     """Each recording's diagnosis, that of its worst stretch, and the spectra of its channels.
 
-    ``bearing`` overrules those that the recordings name.
+    ``runs`` holds the run-up that each row is part of, if any. ``bearing`` overrules those that the
+    recordings name.
     """
     metas = [recordings.meta.row(row) for row in range(len(recordings))]
     bearings = [bearing or stated_bearing(meta) for meta in metas]
@@ -71,7 +80,9 @@ def diagnose_rows(
     def one(row: int) -> tuple[Diagnosis, np.ndarray]:
         meta, usual = metas[row], healthy[bearings[row]]
         stretches = measure_recording(recordings, row, bearings[row], keep_spectra=True)
-        judged = ((status.judge(meta, each, usual, machine), each) for each in stretches)
+        judged = (
+            (status.judge(meta, each, usual, machine, runs.get(row)), each) for each in stretches
+        )
         worst = max(judged, key=lambda pair: severity(pair[0]), default=None)
         if worst is None:
             return status.without_evidence(meta), np.empty((0, len(SPECTRA), POINTS), np.float32)
@@ -81,10 +92,8 @@ def diagnose_rows(
     return track(thread_map(one, range(len(metas))), "diagnosing", len(metas))
 
 
-def _healthy_evidence(
-    part: Recordings, like: Recordings, bearing: BearingOrders | None
-) -> list[Evidence]:
-    """The evidence in those recordings of ``part`` that can stand for health."""
+def _healthy(part: Recordings) -> np.ndarray:
+    """For each row of a baseline, whether its label lets it stand for health."""
     labels = part.meta["label"].tolist()
     healthy = np.array([is_healthy(label) for label in labels])
     if not healthy.any() and len(set(labels)) > 1:
@@ -92,9 +101,15 @@ def _healthy_evidence(
             f"{part.where}: has the labels {', '.join(sorted(set(labels)))}, none healthy; "
             "`select` the healthy recordings for the baseline"
         )
-    wanted = healthy | (part.meta["label"] == "") if healthy.any() else ~healthy
-    tachometers = tuple(c for c in part.channels if c.role == TACHOMETER)
-    part = part.with_channels(model_channels(like) + tachometers)
+    return healthy | (part.meta["label"] == "") if healthy.any() else ~healthy
+
+
+def _healthy_evidence(
+    part: Recordings, like: Recordings, bearing: BearingOrders | None
+) -> list[Evidence]:
+    """The evidence in those recordings of ``part`` that can stand for health."""
+    wanted = _healthy(part)
+    part = with_sensors(part, model_channels(like))
 
     def measured(row: int) -> list[Evidence]:
         found = measure_recording(part, row, bearing, keep_spectra=True)

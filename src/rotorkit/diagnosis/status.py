@@ -12,6 +12,7 @@ from rotorkit.diagnosis.diagnosis import ABNORMAL, NORMAL, STOPPED, UNUSABLE, Di
 from rotorkit.diagnosis.evidence import Evidence
 from rotorkit.diagnosis.finding import figure, housing_mm_s
 from rotorkit.diagnosis.findings import find_faults
+from rotorkit.diagnosis.run_up.recordings import RunUp
 from rotorkit.diagnosis.running import why_stopped
 
 _FEWEST_REVOLUTIONS = 5
@@ -38,9 +39,13 @@ def without_evidence(meta: dict[str, Any]) -> Diagnosis:
 
 
 def judge(
-    meta: dict[str, Any], evidence: Evidence, baseline: Sequence[Evidence], machine: str | None
+    meta: dict[str, Any],
+    evidence: Evidence,
+    baseline: Sequence[Evidence],
+    machine: str | None,
+    run: RunUp | None = None,
 ) -> Diagnosis:
-    """The diagnosis of one stretch of the recording that ``meta`` describes."""
+    """The diagnosis of one stretch of the recording that ``meta`` describes, perhaps in a run."""
     flags = Quality.parse(meta["quality"])
     broken = flags.only("nan", "dead", "clipped")
     stopped = flags.only("stopped").meaning or why_stopped(evidence, baseline)
@@ -54,11 +59,15 @@ def judge(
         for f in ([] if stopped else find_faults(evidence, baseline))
         if f.channel not in clipped or f.fault.startswith(("bearing_", "unbalance"))
     ]
+    found = run.overrule(found) if run else found
     findings = [finding for finding in found if finding.strength >= 1]
     each = [housing_mm_s(c.channel, c.velocity) for c in evidence.channels]
     velocity = max((mm_s for mm_s in each if mm_s is not None), default=None)
     zone = zones.zone(velocity, evidence.rpm, machine) or None
-    too_much = _too_much(evidence, () if findings else baseline, velocity, zone)
+    usual_resonance = run and run.has_baseline and not zone
+    too_much = _too_much(
+        evidence, () if findings or run else baseline, None if usual_resonance else velocity, zone
+    )
     doubt = broken.meaning or _too_little(meta, evidence)
     status = ABNORMAL if findings or too_much else UNUSABLE if doubt else NORMAL
     notes = [doubt] if doubt and status == ABNORMAL else []
@@ -69,7 +78,9 @@ def judge(
         reason=too_much if status == ABNORMAL else doubt,
         findings=findings,
         faint=[finding for finding in found if finding.strength < 1],
-        notes=notes + _limits(evidence, baseline),
+        notes=[*notes, *run.notes, *_limits(evidence, ())]
+        if run
+        else notes + _limits(evidence, baseline),
         rpm=evidence.rpm,
         velocity_rms_mm_s=None if broken and status == UNUSABLE else velocity,
         zone=zone if not broken or zone in ("C", "D") else None,

@@ -5,6 +5,7 @@ from dataclasses import fields, replace
 from rotorkit.data.channels import TACHOMETER, Channels
 from rotorkit.data.model import Recipe, Step
 from rotorkit.data.recordings import Recordings
+from rotorkit.data.runs import with_sensors
 from rotorkit.data.samples import AnyRows, Samples
 from rotorkit.errors import RotorkitError
 from rotorkit.recipe.angle_windows import AngleWindows
@@ -44,14 +45,9 @@ def replay(rows: AnyRows, recipe: Recipe, channels: Channels) -> Samples:
         )
     first, *later = map(typed, recipe)
     first.check(rows)
-    if isinstance([first, *later][-1], Vectors):  # they need the tachometer to the end
-        if rows.kind != "features":
-            rows = rows.with_channels(
-                (*channels, *(c for c in rows.channels if c.role == TACHOMETER))
-            )
-        for step in [first, *later][len(rows.recipe) :]:
-            rows = step.apply(rows)
-        return rows.with_channels(channels)
+    if isinstance(last := [first, *later][-1], Vectors) and rows.kind != "features":
+        rows = with_sensors(rows, channels)  # vectors need the tachometer to the end
+        return last.apply(first.apply(rows) if later and not rows.recipe else rows)
     if isinstance(rows, Recordings):
         if isinstance(first, TimeWindows) and later and isinstance(later[0], Features):
             fewest = later[0].feature_set.fewest_revolutions

@@ -8,6 +8,7 @@ from rotorkit.data.channels import VIBRATION, Channels, xy_pair
 from rotorkit.data.checks import need_finite, need_signals, need_speed, refuse, sweeping
 from rotorkit.data.probes import mounted
 from rotorkit.data.recordings import Recordings
+from rotorkit.data.rows import lazy
 from rotorkit.data.runs import NO_MARK, NO_PULSES, find_runs, keyed, pulsed, slow_rolls, turning
 from rotorkit.data.samples import AnyRows, Samples
 from rotorkit.data.table import Table
@@ -66,12 +67,12 @@ class Vectors(RecipeStep):
             for name in ("vectors", "rpm", "start_s", "stop_s")
         )
         if self.slow_roll_rpm:
-            vectors -= self._runout(rows)[row]
+            vectors -= _runout(rows, self.slow_roll_rpm)[row]
         columns = self._columns(vectors, channels, rows.meta, row)
         x = np.stack(list(columns.values()), axis=1)
         if isinstance(rows, Recordings):
             start, stop = np.rint(np.array([start_s, stop_s]) * rows.meta["rate_hz"][row])
-            windows = windows_at(rows, row, start.astype(int), (stop - start).astype(int), x)
+            windows = windows_at(rows, row, start.astype(int), (stop - start).astype(int), lazy(x))
         else:
             windows = rows.take(row)
         return self.made(
@@ -94,15 +95,6 @@ class Vectors(RecipeStep):
         turns = (whole - 2) // max(1, round(turned.seconds[-1] / _STEADY_SECONDS - 0.25))
         turns = max(WINDOW_TURNS, turns - turns % 2)
         return turned.track(_ORDERS, turns, turns)
-
-    def _runout(self, rows: AnyRows) -> np.ndarray:
-        """The slow-roll vectors (rows, channels, orders) of each row's run."""
-        runs = find_runs(rows, fewest_speeds=1)
-        responses = [Response.of([_turning(rows, row) for row in run]) for run in runs]
-        runout = np.zeros((len(rows), *responses[0].vectors.shape[1:]), complex)
-        for run, vectors in zip(runs, slow_rolls(responses, self.slow_roll_rpm), strict=True):
-            runout[run] = vectors
-        return runout
 
     def _columns(
         self, vectors: np.ndarray, channels: Channels, meta: Table, row: np.ndarray
@@ -131,3 +123,13 @@ class Vectors(RecipeStep):
 def _turning(rows: AnyRows, row: int) -> Turning:
     signal = rows.signal(row) if isinstance(rows, Recordings) else np.asarray(rows.x[row])
     return turning(signal, rows.channels, rows.meta.row(row))
+
+
+def _runout(rows: AnyRows, up_to_rpm: float) -> np.ndarray:
+    """The slow-roll vectors (rows, channels, orders) of each row's run."""
+    runs = find_runs(rows, fewest_speeds=1)
+    responses = [Response.of([_turning(rows, row) for row in run]) for run in runs]
+    runout = np.zeros((len(rows), *responses[0].vectors.shape[1:]), complex)
+    for run, vectors in zip(runs, slow_rolls(responses, up_to_rpm), strict=True):
+        runout[run] = vectors
+    return runout

@@ -30,14 +30,16 @@ def diagnose(
     defect orders, geometry or a designation such as ``6205``, and overrules the recordings' own.
     ``machine``, such as ``group2-rigid``, adds the ISO 20816-3 zone. ``recordings`` may also be a
     series of containers, which are judged one after another.
+
+    A run-up with a tachometer, or one label's recordings at 8 or more speeds, is read as a whole.
     """
     if machine:
         choose(BOUNDARIES_MM_S, machine, "machine class")
     orders, healthy = parse_bearing(str(bearing or "")), Baseline([*each_recordings(baseline)])
     found: list[tuple[Diagnosis, np.ndarray]] = []
     marks, used = set(), []
-    for part in each_recordings(recordings):
-        found += diagnose_rows(part, healthy, orders, machine)
+    for part, runs in healthy.run_ups().of(each_recordings(recordings)):
+        found += diagnose_rows(part, runs, healthy, orders, machine)
         marks |= {"simulated"} if part.meta["simulated"].any() else set()
         used.append(Stored(history=part.history, path=part.path))
     if not found:

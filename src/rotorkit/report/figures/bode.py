@@ -11,7 +11,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, MultipleLocator
 from rotorkit.data.channels import VIBRATION, Channels
 from rotorkit.data.checks import need_finite
 from rotorkit.data.probes import declared_pair
-from rotorkit.data.runs import NO_MARK, keyed, slow_rolls
+from rotorkit.data.runs import NO_MARK, keyed, slow_rolls, with_sensors
 from rotorkit.data.samples import AnyRows
 from rotorkit.dsp.response import Resonance, Response, resonances
 from rotorkit.dsp.vectors import Turning, phase_lag_deg
@@ -52,7 +52,7 @@ def _legs(trace: Trace) -> dict[str, Turning]:
 def _runs(
     rows: AnyRows, channels: Channels, options: PlotOptions, prefix: str = ""
 ) -> list[_Curve]:
-    rows = traces.with_sensors(rows, channels)
+    rows = with_sensors(rows, channels)
     curves, highest = [], max(options.orders, default=2)
     for run in traces.shown_runs(rows, options, _FEWEST_SPEEDS):
         need_finite(rows.take(run))
@@ -141,7 +141,7 @@ def _draw_amplitude(axes: Axes, curves: list[_Curve], channel: int, order: int, 
     tallest = max((peak for peak, _, _ in listed), key=lambda peak: peak.amplitude, default=None)
     left = tallest is None or tallest.rpm > (low + high) / 2
     for i, (_, text, colour) in enumerate(listed[:8]):
-        place = {"xy": (0.02 if left else 0.98, 1), "xytext": (0, -3 - 10 * i)}
+        place: dict[str, Any] = {"xy": (0.02 if left else 0.98, 1), "xytext": (0, -3 - 10 * i)}
         axes.annotate(
             f"▼ {text}",
             **place,

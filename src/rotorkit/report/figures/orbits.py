@@ -1,6 +1,7 @@
 """What a pair of probes shows together: orbits, and full spectra."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,7 +10,7 @@ from matplotlib.figure import Figure
 from rotorkit.data.channels import xy_pair
 from rotorkit.data.checks import need_speed, refuse, sweeping
 from rotorkit.data.probes import mounted
-from rotorkit.data.runs import NO_PULSES, keyed, pulsed
+from rotorkit.data.runs import NO_PULSES, keyed, pulsed, with_sensors
 from rotorkit.data.samples import AnyRows
 from rotorkit.dsp.spectra import full_spectrum
 from rotorkit.dsp.vectors import Pair
@@ -40,8 +41,8 @@ def _probes(rows: AnyRows, options: PlotOptions) -> tuple[AnyRows, AnyRows | Non
         note("taking the two channels to be at right angles, the first horizontal")
     x, y = (rows.channels[i] for i in pair)
     both = (x, replace(y, unit=x.unit))
-    baseline = None if options.baseline is None else traces.with_sensors(options.baseline, both)
-    return traces.with_sensors(rows, both), baseline
+    baseline = None if options.baseline is None else with_sensors(options.baseline, both)
+    return with_sensors(rows, both), baseline
 
 
 def _mounting(trace: Trace) -> Pair:
@@ -216,7 +217,11 @@ def full_spectra(rows: AnyRows, options: PlotOptions) -> Figure:
             tallest = max(tallest, np.nan_to_num(amplitude[inside]).max())
         for order in (-3, -2, -1, 1, 2, 3) if 0 < 3 * shaft_hz < top_hz < 15 * shaft_hz else ():
             panel.axvline(order * shaft_hz, 0, 0.9, color=COLOURS[1], lw=0.7, ls=":", zorder=1)
-            place = {"transform": panel.get_xaxis_transform(), "ha": "center", "va": "top"}
+            place: dict[str, Any] = {
+                "transform": panel.get_xaxis_transform(),
+                "ha": "center",
+                "va": "top",
+            }
             panel.text(order * shaft_hz, 1, f"{order:+}X", fontsize=7, **place)
         panel.axvline(0, color="black", linewidth=0.6)
         top = tallest or 1

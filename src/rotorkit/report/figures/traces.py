@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rotorkit.data.channels import TACHOMETER, VIBRATION, Channel, Channels, tachometer
+from rotorkit.data.channels import VIBRATION, Channel, tachometer
 from rotorkit.data.checks import need_speed, refuse, sweeping
 from rotorkit.data.quality import Quality
 from rotorkit.data.recordings import Recordings, nominal_rpm
@@ -87,11 +87,6 @@ def shown_runs(rows: AnyRows, options: PlotOptions, fewest_speeds: int = 1) -> l
     if len(runs) > _MOST_RUNS:
         note(f"showing {_MOST_RUNS} of {len(runs)} runs; choose others with `rows=`")
     return runs[:_MOST_RUNS]
-
-
-def with_sensors(rows: AnyRows, sensors: Channels) -> AnyRows:
-    """``rows`` with these channels, in these units, and then their own tachometer."""
-    return rows.with_channels((*sensors, *(c for c in rows.channels if c.role == TACHOMETER)))
 
 
 def shown_channels(rows: AnyRows, options: PlotOptions, most: int = MOST_CHANNELS) -> list[int]:

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from rotorkit.data.channels import VIBRATION
 from rotorkit.data.recordings import nominal_rpm
+from rotorkit.data.runs import with_sensors
 from rotorkit.data.samples import AnyRows
 from rotorkit.data.table import members
 from rotorkit.dsp.spectra import amplitude_spectrum
@@ -114,7 +115,7 @@ def waterfalls(rows: AnyRows, options: PlotOptions) -> Figure:
     """Spectra stacked by speed, for each label and channel."""
     if options.baseline is not None:
         sensors = tuple(channel for channel in rows.channels if channel.role == VIBRATION)
-        rows, baseline = (traces.with_sensors(each, sensors) for each in (rows, options.baseline))
+        rows, baseline = (with_sensors(each, sensors) for each in (rows, options.baseline))
         options = replace(options, baseline=baseline)
     found = by_label(rows, options)
     channels = traces.shown_channels(rows, options, max(1, 4 // len(found)))

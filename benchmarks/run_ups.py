@@ -1,0 +1,141 @@
+"""Score the run-up rules against a healthy baseline, on our simulator's rigs and on ROSS's.
+
+python benchmarks/run_ups.py simulated FIRST_SEED COUNT
+python benchmarks/run_ups.py ross FOLDER ROTOR...     # after ross_runs.py has filled FOLDER
+"""
+
+import logging
+import sys
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import numpy as np
+
+import rotorkit as rk
+from rotorkit.data.channels import TACHOMETER, Channel
+from rotorkit.data.recordings import RecordingStream
+from rotorkit.ingest.intake import intake
+from rotorkit.physics.presets import random_rig
+
+FAULTS = ("crack", "misalignment", "unbalance", "rub", "whirl")
+SIMULATED = ("crack", "breathing-crack", "misalignment", "angular-misalignment", *FAULTS[2:])
+
+
+def simulated_cases(seed):
+    """A random rig's baseline, then its cases. Each is a new mounting, with new runout."""
+    rng = np.random.default_rng(seed)
+    rig = random_rig(rng)
+    critical = rig.critical_rad_s.imag * 30 / np.pi
+    speeds = (rng.uniform(0.1, 0.25) * critical, rng.uniform(1.25, 1.7) * critical)
+    options = {
+        "rig": rig,
+        "run_up": speeds[::-1] if seed % 4 == 1 else speeds,
+        "sensor": "accelerometers" if seed % 3 == 2 else "probes",
+        "seconds": rng.uniform(200, 500) * 60 / critical,
+        "rate_hz": 48 * critical / 60,
+        "labels": "fault",
+        "takes": 1,
+    }
+    for number, fault in enumerate(("healthy",) * 4 + SIMULATED):
+        try:
+            run = rk.simulate(fault, seed=100 * seed + number, **options)
+        except rk.RotorkitError:  # it diverges
+            continue
+        if run.meta["fault_showed"][0]:
+            yield fault, run
+
+
+def measured(path, number, disk_m):
+    """What a pair of probes and a keyphasor would record of one of ROSS's cases.
+
+    A rotor keeps its runout, to within 5%. Runout and noise are sized against its healthy peak.
+    """
+    case, own = np.load(path), np.random.default_rng([number, 5])
+    rng = np.random.default_rng([number, *path.name.encode()])
+    turns = case["turns"] + own.random()
+    plane = 2 * int(own.integers(2))
+    signal = case["motion_m"][plane : plane + 2].astype(float)
+    runout, noise = (disk_m * low * 10 ** own.random() for low in (0.005, 0.0005))
+    for order in range(1, 7):
+        vector = (
+            runout / order * complex(*own.normal(0, 0.7, 2)) * complex(*rng.normal((1, 0), 0.05))
+        )
+        signal += np.real(vector * np.exp(2j * np.pi * order * (turns - [[0], [0.25]])))
+    signal = 1e6 * (signal + rng.normal(0, noise, signal.shape)) * rng.lognormal(0, 0.02, (2, 1))
+    pulse = np.clip(0.5 + (0.1 - abs((turns + 0.4) % 1 - 0.5)) / (2 * np.gradient(turns)), 0, 1)
+    signal = np.vstack([signal, 5 * pulse]).astype(np.float32)
+    channels = (Channel("x", "um", axis="x"), Channel("y", "um", axis="y"))
+    channels += (Channel("keyphasor", role=TACHOMETER),)
+    items = [
+        intake(
+            signal[:, case["recording"] == each], float(case["rate_hz"]), channels, simulated=True
+        )
+        for each in range(case["recording"].max() + 1)
+    ]
+    return RecordingStream(channels=channels, items=items).collect()
+
+
+def ross_cases(folder, number):
+    """A rotor's baseline, then those of its cases that did not diverge."""
+    paths = sorted(Path(folder).glob(f"{number}-*.npz"))
+    disk_m = float(np.load(paths[0])["disk_m"])
+    for path in paths:
+        if np.load(path)["disk_m"] < 0.02:
+            yield path.stem.partition("-")[2].rstrip("_123"), measured(path, number, disk_m)
+
+
+def first_finding(run, baseline):
+    """Of steady speeds, the worst that any is given."""
+    diagnoses = rk.diagnose(run, baseline=baseline).content["diagnoses"]
+    worst = max(
+        diagnoses,
+        key=lambda each: (
+            bool(each["findings"]),
+            each["status"] == "abnormal",
+            each["status"] == "normal",
+        ),
+    )
+    if worst["findings"]:
+        return worst["findings"][0]["fault"]
+    return "healthy" if worst["status"] == "normal" else worst["status"]
+
+
+def score(rigs):
+    """For each kind of case, how often each fault was named first."""
+    named = defaultdict(Counter)
+    for cases in rigs:
+        _, baseline = next(cases)
+        for kind, run in cases:
+            named[kind][first_finding(run, baseline)] += 1
+    return named
+
+
+def truth(kind):
+    return next((fault for fault in FAULTS if fault in kind), "healthy")
+
+
+def report(named):
+    totals = defaultdict(Counter)
+    for kind, counts in sorted(named.items()):
+        print(f"{kind:26}{', '.join(f'{count} {name}' for name, count in counts.most_common())}")
+        totals[truth(kind)] += counts
+    healthy, misaligned = totals.pop("healthy"), totals["misalignment"]
+    for what, count, total in (
+        (
+            "faults named first",
+            sum(c[f] for f, c in totals.items()),
+            sum(map(Counter.total, totals.values())),
+        ),
+        ("healthy runs flagged", healthy.total() - healthy["healthy"], healthy.total()),
+        ("misalignments called a crack", misaligned["crack"], misaligned.total()),
+    ):
+        print(f"{what}: {count} of {total}, {count / total:.1%}")
+
+
+if __name__ == "__main__":
+    logging.disable()
+    source, first, *rest = sys.argv[1:]
+    if source == "ross":
+        report(score(ross_cases(first, int(number)) for number in rest))
+    else:
+        report(score(map(simulated_cases, range(int(first), int(first) + int(rest[0])))))
