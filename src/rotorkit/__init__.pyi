@@ -14,6 +14,7 @@ from .steps.importing import from_array as from_array
 from .steps.importing import import_files as import_files
 from .steps.importing import stream_files as stream_files
 from .steps.info import info as info
+from .steps.monitor import monitor as monitor
 from .steps.plot import plot as plot
 from .steps.predict import predict as predict
 from .steps.pretrain import pretrain as pretrain

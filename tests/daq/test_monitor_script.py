@@ -1,7 +1,6 @@
-"""shell/monitor.sh, with the real commands on the simulated rig, and its rules with a stand-in."""
+"""shell/monitor.sh, with the real command on the simulated rig."""
 
 import json
-import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -47,45 +46,19 @@ def test_a_failed_measurement_is_never_green(tmp_path, model, failure):
     assert line["verdict"]["closest"] is None
 
 
-@pytest.fixture
-def scripted(tmp_path, monkeypatch):
-    """Put on the PATH a rotorkit whose `predict` exits with these codes in turn."""
-
-    def script(*codes):
-        (tmp_path / "codes").write_text("".join(f"{code}\n" for code in codes))
-        (tmp_path / "rotorkit").write_text(
-            '#!/bin/sh\ncase $1 in\nacquire) for last; do :; done; touch "$last" ;;\n'
-            "predict) echo >> calls; code=$(head -n $(wc -l < calls) codes | tail -n 1)\n"
-            '[ $code = 1 ] || echo "{}"; exit $code ;;\nesac\n'
-        )
-        (tmp_path / "rotorkit").chmod(0o755)
-        monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
-
-    return script
-
-
-def test_the_alarm_follows_the_last_takes_and_calls_once_for_each(tmp_path, scripted):
-    scripted(10, 0, 0, 11, 1, 10, 0, 0, 10, 10)
-    options = ("--count", 10, "--alarm", "2/3", "--hook", "cat >> called", "--discard-ok")
-    lines, _ = monitor(tmp_path, "model.h5", *options, code=10)
-    assert [line["status"] for line in lines[2:6]] == ["ok", "no-verdict", "error", "fault"]
-    assert [line["take"] for line in lines if line["alarm"]] == [5, 6, 7, 10]
-    called = (tmp_path / "called").read_text().splitlines()
-    assert [json.loads(line)["take"] for line in called] == [5, 10]
-    assert len(list((tmp_path / "takes").iterdir())) == 6
-
-
-def test_a_hook_that_fails_is_tried_again(tmp_path, scripted):
-    scripted(10, 10)
-    _, said = monitor(tmp_path, "m.h5", "--count", 2, "--alarm", "1/1", "--hook", "false", code=10)
-    assert said.count("the hook failed") == 2
+def test_ok_takes_are_discarded_and_the_line_begins_as_documented(tmp_path, model):
+    (line,), _ = monitor(tmp_path, "--discard-ok", model, "--count", 1, *SIM)
+    assert list(line)[:6] == ["time", "take", "status", "not_ok", "alarm", "verdict"]
+    assert line["time"].endswith("Z")
+    assert not any((tmp_path / "takes").iterdir())
 
 
 @pytest.mark.parametrize(
     "arguments",
     [(), ("m", "--alarm", "4/3"), ("m", "--count", "x"), ("m", "--rpm", 5), ("m", "--hook")],
 )
-def test_wrong_usage_is_one_message(tmp_path, arguments):
+def test_wrong_usage_is_one_message(tmp_path, model, arguments):
+    arguments = [model if word == "m" else word for word in arguments]
     lines, said = monitor(tmp_path, *arguments, code=2)
     assert not lines
     assert len(said.splitlines()) == 1

@@ -13,6 +13,7 @@ from rotorkit.errors import RotorkitError, UsageError
 from rotorkit.ingest.readers import READERS
 from rotorkit.io.atomic import check_writable
 from rotorkit.io.handle import has_signature
+from rotorkit.io.history_file import is_history
 from rotorkit.io.store import ROW_KINDS, load
 from rotorkit.io.writer import Savable, save
 
@@ -67,6 +68,8 @@ def check_output(output: Path | None, inputs: Iterable[Path | None] = ()) -> Non
             raise UsageError("the output is binary; name a file with -o, or pipe it onward")
         return
     check_writable(output)
+    if is_history(output):
+        raise RotorkitError(f"{output}: is a history, never overwritten; choose another name")
     if output.exists() and any(_is_same(output, path) for path in inputs if path):
         raise RotorkitError(f"{output}: is also an input; choose another name for the output")
 

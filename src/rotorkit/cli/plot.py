@@ -19,7 +19,8 @@ from rotorkit.steps.plot import plot
     "full-spectrum, full-cascade, bode, polar, "
     "trend, scalogram. Of features: features. Of a model: classes, training, "
     "discriminator, embeddings. Of a search: search. Of results: confusion, roc, scores, "
-    "sweep. Of predictions: trend. Default: the file's natural picture.",
+    "sweep. Of a history: trend, waterfall. Of predictions: trend. "
+    "Default: the file's natural picture.",
     rows=Annotated[
         list[int],
         typer.Option(

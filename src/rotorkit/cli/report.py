@@ -38,14 +38,15 @@ def command(
         typer.Argument(
             metavar="RESULT...",
             allow_dash=True,
-            help="From `evaluate -o`, `predict -o` or `diagnose -o`. Default: standard input.",
+            help="From -o of `evaluate`, `predict`, `diagnose` or `monitor`. "
+            "Default: standard input.",
         ),
     ] = None,
     *,
     output: Output = None,
     **options: Any,
 ) -> None:
-    """Turn results into a methods by tasks table, or verdicts and diagnoses into a list.
+    """Turn results into a methods by tasks table, or verdicts, diagnoses and machines into a list.
 
     Rows and columns come from `evaluate --name`, `--tag` and `--task`. Results that share them are
     averaged as seeds. The HTML page adds figures, what to check next and provenance, and needs no

@@ -21,14 +21,14 @@ def expand_wildcards(command: Any) -> None:
 
 def _expanded(context: Any, parameter: Any, value: Any) -> Any:
     if isinstance(value, list | tuple):
-        return [found for one in value for found in _matches(one)]
-    first, *others = _matches(value)
+        return [found for one in value for found in matches(one)]
+    first, *others = matches(value)
     if others:
         raise UsageError(f"{value}: matches {1 + len(others)} files; name one of them")
     return first
 
 
-def _matches(value: Any) -> list[Any]:
+def matches(value: Any) -> list[Any]:
     if not isinstance(value, Path) or os.path.lexists(value):
         return [value]
     name = os.path.expanduser(value)  # noqa: PTH111 - an unknown user is no error

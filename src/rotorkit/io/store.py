@@ -8,6 +8,7 @@ from typing import IO, Any
 import h5py
 import numpy as np
 
+from rotorkit.data.machine_history import MachineHistory
 from rotorkit.data.model import Document, Model
 from rotorkit.data.recordings import Recordings, recording_meta
 from rotorkit.data.rows import LazyRows
@@ -16,6 +17,7 @@ from rotorkit.data.table import Table
 from rotorkit.errors import RotorkitError
 from rotorkit.io import layout
 from rotorkit.io.handle import Handle
+from rotorkit.io.history_file import HistoryFile, is_history
 
 FORMAT = "rotorkit"
 FORMAT_VERSION = 1
@@ -33,6 +35,9 @@ def load(source: str | os.PathLike[str] | IO[bytes], *kinds: str) -> Any:
     ``with`` block, or the last use of them.
     """
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else "standard input"
+    if isinstance(source, str | os.PathLike) and is_history(source):
+        _check_kind(name, MachineHistory.kind, kinds)
+        return HistoryFile(source).contents()
     handle = Handle(source, name)
     with ExitStack() as stack, handle.reading():
         stack.callback(handle.close)
@@ -49,14 +54,18 @@ def load(source: str | os.PathLike[str] | IO[bytes], *kinds: str) -> Any:
                 f"{FORMAT_VERSION}; upgrade rotorkit"
             )
         kind = file.attrs["kind"]
-        if kinds and kind not in kinds:
-            raise RotorkitError(f"{name}: is a {kind} file; give a {' or '.join(kinds)} file here")
+        _check_kind(name, kind, kinds)
         history = tuple(map(dict, layout.read_json(file, "history")))
         item = replace(_read(handle, file, kind), history=history, path=name)
         if kind not in ROW_KINDS:
             return item
         stack.pop_all()
         return replace(item, closer=handle.close)
+
+
+def _check_kind(name: str, kind: str, kinds: tuple[str, ...]) -> None:
+    if kinds and kind not in kinds:
+        raise RotorkitError(f"{name}: is a {kind} file; give a {' or '.join(kinds)} file here")
 
 
 def _read(handle: Handle, file: h5py.File, kind: str) -> Container:

@@ -3,16 +3,17 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from rotorkit.data.model import Document
 from rotorkit.errors import RotorkitError, UsageError, choose
 from rotorkit.report import grid
 from rotorkit.report.comparison import Metric, compare, once_each
 from rotorkit.report.diagnosis_tables import diagnoses_grid, diagnoses_sheet
+from rotorkit.report.fleet import fleet_grid, worst_first
 from rotorkit.report.score_tables import scores_grid, scores_sheet
 from rotorkit.report.verdict_tables import verdicts, verdicts_grid, verdicts_sheet
 
-KINDS = ("result", "predictions", "diagnoses")
+KINDS = ("result", "predictions", "diagnoses", "history")
 
 _SUFFIXES = {".txt": "text", ".md": "md", ".csv": "csv", ".tex": "latex"}
 _SUFFIXES |= {".html": "html", ".htm": "html"}
@@ -20,7 +21,7 @@ _TABLES = {"text": grid.as_text, "md": grid.as_markdown, "csv": grid.as_csv, "la
 
 
 def tables(
-    files: Mapping[str, Sequence[Document]],
+    files: Mapping[str, Sequence[Any]],
     metrics: Sequence[Metric],
     machine: str | None,
     format: str,
@@ -29,6 +30,8 @@ def tables(
     sheet, grids = format == "csv", []
     if sheet and sum(map(bool, files.values())) > 1:
         raise UsageError("CSV holds one table; report each kind of file separately")
+    if histories := files["history"]:
+        grids.append(fleet_grid(worst_first(histories)))
     if scored := files["result"]:
         grids.append((scores_sheet if sheet else scores_grid)(compare(scored), metrics))
     if predicted := files["predictions"]:
@@ -49,12 +52,13 @@ def report_format(output: str | os.PathLike[str] | None, name: str | None) -> st
     return name
 
 
-def reportable(items: list) -> list[Document]:
+def reportable(items: list) -> list[Any]:
     """The files of ``KINDS``, each once. Any other kind of file is refused."""
-    remedy = "give files from `evaluate -o`, `predict -o` or `diagnose -o`"
+    remedy = "give files from `evaluate -o`, `predict -o`, `diagnose -o` or `monitor -o`"
     if not items:
         raise UsageError(f"there is nothing to report; {remedy}")
     for item in items:
         if item.kind not in KINDS:
             raise RotorkitError(f"{item.where}: is a {item.kind} file; {remedy}")
-    return once_each(items)
+    histories = {item.path: item for item in items if item.kind == "history"}
+    return [*histories.values(), *once_each([item for item in items if item.kind != "history"])]

@@ -85,7 +85,9 @@ def _facts(summary: dict[str, Any]) -> list[tuple[str, str]]:
             ("best fitness", fitness),
             ("best", _call("", content["best"])),
         ]
-    listed = {"predictions": "verdicts", "diagnoses": "diagnoses"}.get(summary["kind"])
+    listed = {"predictions": "verdicts", "diagnoses": "diagnoses", "history": "takes"}.get(
+        summary["kind"]
+    )
     return [(listed, _counts(summary["labels"]))] if listed else []
 
 

@@ -3,11 +3,13 @@
 import base64
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import jinja2
 
 from rotorkit.data.history import to_json
+from rotorkit.data.machine_history import MachineHistory
 from rotorkit.data.model import Document
 from rotorkit.diagnosis.diagnosis import NORMAL, severity
 from rotorkit.report.comparison import Metric, compare, grouped
@@ -15,7 +17,9 @@ from rotorkit.report.diagnosis_tables import diagnoses_grid, entries
 from rotorkit.report.diagnosis_text import headline
 from rotorkit.report.figures import Figure, canvas, scores, trends
 from rotorkit.report.figures.diagnoses import spectra_of
+from rotorkit.report.figures.machine import main_trends
 from rotorkit.report.figures.options import PlotOptions
+from rotorkit.report.fleet import fleet_grid, worst_first
 from rotorkit.report.grid import Grid, printable
 from rotorkit.report.info_text import counted
 from rotorkit.report.score_tables import scores_grid
@@ -28,7 +32,7 @@ _MOST_BARS = 600
 
 
 def page(
-    files: Mapping[str, Sequence[Document]],
+    files: Mapping[str, Sequence[Any]],
     metrics: Sequence[Metric],
     machine: str | None,
     title: str,
@@ -37,6 +41,7 @@ def page(
     results, predictions, diagnosed = files["result"], files["predictions"], files["diagnoses"]
     with canvas.style():
         parts = {
+            "fleet": _fleet(files["history"]) if files["history"] else None,
             "scores": _scores(results, metrics) if results else None,
             "verdicts": _verdicts(predictions, machine) if predictions else None,
             "diagnoses": _diagnoses(diagnosed, machine) if diagnosed else None,
@@ -57,6 +62,15 @@ def page(
 def _image(figure: Figure) -> dict[str, str]:
     data = base64.b64encode(canvas.encoded(figure, "svg")).decode()
     return {"source": f"data:image/svg+xml;base64,{data}", "title": str(figure.get_label())}
+
+
+def _fleet(histories: Sequence[MachineHistory]) -> dict[str, Any]:
+    machines = worst_first(histories)
+    return {
+        "counts": Counter(machine.standing for machine in machines).items(),
+        "grid": replace(fleet_grid(machines), caption=""),
+        "sections": [(m, [_image(main_trends(m.history))] if m.line else []) for m in machines],
+    }
 
 
 def _scores(results: Sequence[Document], metrics: Sequence[Metric]) -> dict[str, Any]:
@@ -108,9 +122,17 @@ def _diagnoses(documents: Sequence[Document], machine: str | None) -> dict[str, 
     }
 
 
-def _provenance(document: Document) -> dict[str, Any]:
-    content = document.content
-    if document.kind == "result":
+def _provenance(document: Document | MachineHistory) -> dict[str, Any]:
+    content = document.content if isinstance(document, Document) else {}
+    confusion: list[Any]
+    if isinstance(document, MachineHistory):
+        title = canvas.marked(f"history of {document.name}", ["simulated"] * document.simulated)
+        first = ", ".join(map(str, document.baselines))
+        facts, confusion = (
+            f"{counted(document.takes, 'take')}. Baselines from take {first}.",
+            [],
+        )
+    elif document.kind == "result":
         title = scores.result_title(content)
         interval = content["interval"]["balanced_accuracy"]
         spread = " (95% interval {:.1%} to {:.1%})".format(*interval) if interval else ""

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rotorkit.data.history import plain
+from rotorkit.data.machine_history import MachineHistory
 from rotorkit.data.model import Document, Model, Recipe
 from rotorkit.data.quality import Quality, unusable
 from rotorkit.data.recordings import Recordings, nominal_rpm
@@ -18,10 +19,13 @@ _SAME_SPEED = 0.015  # measured speeds within this share of a column's first are
 _MOST_SPEEDS = 10
 
 
-def summarise(item: Container) -> dict[str, Any]:
+def summarise(item: Container | MachineHistory) -> dict[str, Any]:
     """The summary that ``rotorkit.info`` describes."""
     common: dict[str, Any] = {"kind": item.kind, "rows": 0, "labels": {}, "channels": []}
-    if isinstance(item, Document):
+    if isinstance(item, MachineHistory):
+        states = Counter(line.state for line in item.lines(0))
+        own = {"rows": item.takes, "labels": states, "last": item.last and vars(item.last)}
+    elif isinstance(item, Document):
         own = _document(item)
     else:
         own = {

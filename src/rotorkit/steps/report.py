@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 
 from rotorkit.data.history import Stored
+from rotorkit.data.machine_history import MachineHistory
 from rotorkit.data.model import Document
 from rotorkit.diagnosis.zones import BOUNDARIES_MM_S
 from rotorkit.errors import choose
@@ -13,7 +14,7 @@ from rotorkit.report.formats import KINDS, report_format, reportable, tables
 
 
 def make_report(
-    results: Document | Iterable[Document],
+    results: Document | MachineHistory | Iterable[Document | MachineHistory],
     *,
     format: str | None = None,
     metrics: str | Sequence[str] = (),
@@ -23,6 +24,7 @@ def make_report(
 ) -> str:
     """Tabulate results of ``evaluate`` as methods by tasks; list verdicts and diagnoses.
 
+    Histories of ``monitor`` are listed worst first.
     ``format`` is ``text``, ``md``, ``csv``, ``latex`` or ``html``; by default the suffix of
     ``output`` decides. Results that share a name, tags, a task and marks are runs of one cell.
     The default of ``metrics`` is balanced accuracy.

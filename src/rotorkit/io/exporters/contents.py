@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rotorkit.data.history import to_json
+from rotorkit.data.machine_history import MachineHistory
 from rotorkit.data.model import Document, Model
 from rotorkit.data.recordings import Recordings
 from rotorkit.data.rows import LazyRows, Rows
@@ -128,7 +129,24 @@ def _diagnoses(document: Document) -> Table:
     )
 
 
+def takes_of(history: MachineHistory) -> Document:
+    """A row for each take, with its state, its first finding and the size of each measurement."""
+    names = ("take", "time", "source", "state", "status", "alarm", "rpm", "zone", "reason")
+    rows = [
+        {name: getattr(line, name) for name in names}
+        | {"fault": line.findings[0]["fault"] if line.findings else None}
+        | {
+            f"{channel}.{measurement}" + f" ({unit})" * bool(unit): float(f"{size:.7g}")
+            for (channel, measurement, unit), size in zip(own.trends, own.values[:, 0], strict=True)
+        }
+        for line, own in zip(history.lines(0), history.levels(0), strict=True)
+    ]
+    content = {"takes": rows}
+    return Document(kind=history.kind, content=content, history=history.history, path=history.path)
+
+
 _DOCUMENT_TABLES = {
+    "history": _records("takes"),
     "search": _records("candidates"),
     "predictions": _records("verdicts"),
     "diagnoses": _diagnoses,

@@ -7,7 +7,17 @@ from typing import Any
 from rotorkit.errors import RotorkitError, UsageError, choose
 from rotorkit.recipe.joining import joined
 from rotorkit.report.comparison import once_each
-from rotorkit.report.figures import Figure, bode, canvas, learning, orbits, scores, signals, trends
+from rotorkit.report.figures import (
+    Figure,
+    bode,
+    canvas,
+    learning,
+    machine,
+    orbits,
+    scores,
+    signals,
+    trends,
+)
 from rotorkit.report.figures.embeddings import embeddings, features
 from rotorkit.report.figures.options import PlotOptions
 from rotorkit.report.figures.time_frequency import scalograms
@@ -44,6 +54,8 @@ KINDS = (
     Kind("polar", bode.polar, "recordings", _VECTORS),
     Kind("trend", trends.levels, _SIGNALS, _SPAN),
     Kind("trend", trends.verdict_trend, "predictions", "machine"),
+    Kind("trend", machine.trends, "history", "channels"),
+    Kind("waterfall", machine.waterfall, "history", "channels up_to"),
     Kind("scalogram", scalograms, f"{_SIGNALS} scalograms", _SPECTRAL),
     Kind("features", features, "features"),
     Kind("classes", learning.classes, "model"),
@@ -75,7 +87,7 @@ def _subject(items: list[Any]) -> Any:
         raise UsageError("there is nothing to plot; give a file")
     first, *others = items
     for other in others:
-        if other.kind != first.kind or first.kind in ("model", "search"):
+        if other.kind != first.kind or first.kind in ("model", "search", "history"):
             raise RotorkitError(
                 f"{other.where}: a {other.kind} file cannot share a figure with {first.where}; "
                 "plot them one at a time"

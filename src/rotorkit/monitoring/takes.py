@@ -1,0 +1,170 @@
+"""A take on its way to the monitor, and takes from files that are already whole."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rotorkit.data.history import Stored
+from rotorkit.data.machine_history import seconds_of
+from rotorkit.data.recordings import Recordings, RecordingStream
+from rotorkit.errors import RotorkitError, UsageError, cannot_read
+from rotorkit.feedback import note
+from rotorkit.ingest.files import import_file
+from rotorkit.ingest.listing import NOT_DATA, list_files, walk
+from rotorkit.ingest.options import ImportOptions
+from rotorkit.ingest.patterns import Pattern
+from rotorkit.ingest.readers import READERS
+from rotorkit.io.handle import has_signature
+from rotorkit.io.store import load
+
+Source = Recordings | str | PathLike[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Take:
+    """One recording, or else the ``error`` that came in its place.
+
+    Takes with the same ``key`` count once. ``file`` names the state of the file that it completes.
+    """
+
+    source: str
+    time: str | float | None
+    recording: Recordings | None = None
+    error: str = ""
+    key: str | None = None
+    file: str | None = None
+
+
+def takes_in(recordings: Recordings) -> list[Take]:
+    """Each recording as a take, which is known by its samples and its time, or else its name."""
+    takes = []
+    for row in range(len(recordings)):
+        meta = recordings.meta.row(row)
+        seconds = seconds_of(meta.get("time"))
+        named = Path(meta["source"]).name if seconds is None else seconds
+        key = f"{meta['recording']} {meta['start']} {meta['stop']} {named}"
+        time = None if seconds is None else meta["time"]
+        takes.append(Take(meta["source"], time, recordings.take(np.array([row])), key=key))
+    return takes
+
+
+def file_state(path: Path) -> str:
+    """Text that changes when the file does."""
+    facts = path.stat()
+    return ascii(f"{path.name} {facts.st_size} {facts.st_mtime_ns}")
+
+
+def read_takes(path: Path, cells: dict[str, Any], options: ImportOptions) -> list[Take]:
+    """The takes in a file of ours or a raw one. One that cannot be read is a take with an error."""
+    try:
+        if _is_ours(path):
+            return takes_in(load(path, "recordings"))
+        if options.layout:
+            options = list_files(path, replace(options, manifest=None))[1]
+        outcome = import_file(path, cells, options)
+        if outcome.error:
+            raise outcome.error
+        stream = RecordingStream(channels=outcome.channels, items=outcome.recordings)
+        return takes_in(stream.collect())
+    except UsageError:
+        raise
+    except RotorkitError as error:
+        key = file_state(path) if path.exists() else ascii(f"{path} is missing")
+        source = str(path).encode(errors="replace").decode()
+        return [Take(source, stated_time(path, cells, options), error=str(error), key=key)]
+
+
+def stated_time(path: Path, cells: dict[str, Any], options: ImportOptions) -> str | None:
+    """A raw file's time, from the manifest or from its name."""
+    named = Pattern(options.pattern).match(path.absolute()) if options.pattern else None
+    time = ((named or {}) | cells).get("time")
+    return None if seconds_of(time) is None else time
+
+
+def _is_ours(path: Path) -> bool:
+    try:
+        return has_signature(path)
+    except OSError as error:
+        raise cannot_read(path, error) from error
+
+
+def files_in(folder: Path, options: ImportOptions) -> list[Path]:
+    """The files of a folder that may hold takes, by name, with 9 before 10."""
+    found = [path for path in walk(folder) if is_take_file(path, options)]
+    digits = partial(re.sub, r"\d+", lambda number: number[0].zfill(20))
+    return sorted(found, key=lambda path: digits(str(path)))
+
+
+def is_take_file(path: Path, options: ImportOptions) -> bool:
+    if NOT_DATA.match(path.name):
+        return False
+    if options.pattern:
+        return Pattern(options.pattern).match(path.absolute()) is not None
+    return path.suffix.lower() in (*READERS, ".h5")
+
+
+def each_source(given: Source | Iterable[Source]) -> list[Source]:
+    return [given] if isinstance(given, Stored | str | PathLike) else list(given)
+
+
+def replayed(
+    sources: Sequence[Source], options: ImportOptions, *, manifest: bool
+) -> Iterator[Take]:
+    """The takes of recordings, files and folders: by time if each has one, and else as given.
+
+    With ``manifest``, these are the takes that ``options`` are meant for, and its manifest is read.
+    Only their order is held in memory. A file that is named but cannot be opened is refused.
+    """
+    stored = lru_cache(maxsize=4)(lambda path: load(path, "recordings"))
+    listed: list[tuple[float | None, Callable[[], list[Take]]]] = []
+
+    def one_row(source: Recordings | Path, row: int) -> list[Take]:
+        recordings = source if isinstance(source, Recordings) else stored(source)
+        return takes_in(recordings.take(np.array([row])))
+
+    for source, cells in _listed(sources, options, manifest):
+        if isinstance(source, Path) and (cells is not None):
+            time = seconds_of(stated_time(source, cells, options))
+            listed.append((time, partial(read_takes, source, cells, options)))
+            continue
+        meta = (source if isinstance(source, Recordings) else stored(source)).meta
+        times = meta["time"].tolist() if "time" in meta else [None] * len(meta)
+        listed += [(seconds_of(t), partial(one_row, source, row)) for row, t in enumerate(times)]
+    undated = sum(time is None for time, _ in listed)
+    if not undated:
+        listed.sort(key=lambda entry: entry[0] or 0)
+    elif undated < len(listed):
+        note(f"{undated} of {len(listed)} takes have no time, so all are taken in the order given")
+    return (take for _, read in listed for take in read())
+
+
+def _listed(
+    sources: Sequence[Source], options: ImportOptions, manifest: bool
+) -> Iterator[tuple[Recordings | Path, dict[str, Any] | None]]:
+    """Each container, file of ours and raw file. Only a raw one has cells of a manifest."""
+    if manifest and options.manifest:
+        yield from list_files([str(source) for source in sources], options)[0]
+        return
+    raw = False
+    for source in sources:
+        if isinstance(source, Recordings):
+            yield source, None
+            continue
+        if isinstance(source, Stored):
+            raise RotorkitError(f"{source.where}: holds no recordings; give whole ones")
+        folder = Path(source).is_dir()
+        paths = files_in(Path(source), options) if folder else [Path(source)]
+        if not paths:
+            raise RotorkitError(f"{source}: holds no takes; name the files themselves")
+        for path in paths:
+            ours = _is_ours(path)
+            raw |= not ours
+            yield path, None if ours else {}
+    if manifest and sources and options.given() and not raw:
+        raise UsageError(f"`{min(options.given())}=` is for raw files; use `select` on these")
