@@ -142,12 +142,12 @@ def test_other_files_are_not_taken_for_a_history_nor_a_history_overwritten(cli, 
 
 def test_the_command_prints_a_history_again_and_keeps_its_exit_code(cli, run):
     rotorkit.save(run, "run.h5")
-    first = cli("monitor", "run.h5", "--learn", 5, "-o", "pump.history", "--json", code=10).out
-    assert cli("monitor", "pump.history", "--json", code=10).out == first
-    again = cli("monitor", "run.h5", "-o", "pump.history", code=10)
+    first = cli("monitor", "run.h5", "--learn", 5, "-o", "pump.history", "--json").out
+    assert cli("monitor", "pump.history", "--json").out == first
+    again = cli("monitor", "run.h5", "-o", "pump.history", "--count", 5, code=10)
     assert not again.out
     assert "passed over 18 takes" in again.err
-    text = cli("monitor", "pump.history", code=10).out
+    text = cli("monitor", "pump.history").out
     assert "ALERT since take 10 (2030-01-01 00:09:00 UTC)" in text
     assert "likely unbalance" in text
     assert json.loads(cli("info", "pump.history", "--json").out)["labels"]["alert"] == 6

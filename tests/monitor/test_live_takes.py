@@ -43,7 +43,7 @@ def test_a_folder_is_replayed_by_name_and_a_bad_file_is_an_unusable_take(cli):
         log("logged", number, **HEAVY if number > 10 else {})
     Path("logged/take10.csv").write_text("sensor fault\n", encoding="ascii")
     raw = [word for name, value in RAW.items() for word in (f"--{name}", value)]
-    out = cli("monitor", "logged", "--learn", 2, "--alarm", "2/2", *raw, "--json", code=10).out
+    out = cli("monitor", "logged", "--learn", 2, "--alarm", "2/2", *raw, "--json").out
     lines = [json.loads(line) for line in out.splitlines()]
     assert [Path(line["source"]).stem for line in lines] == [f"take{n}" for n in range(7, 13)]
     assert "".join(line["state"][0] for line in lines) == "llnuna"
@@ -113,7 +113,7 @@ def test_live_takes_and_their_replay_agree(cli):
     files = [json.loads(line)["source"] for line in lines]
     assert [json.loads(line)["state"][0] for line in lines] == list("llnndd")
     assert json.loads(lines[-1])["exceeded"][0]["measurement"] == "2X"
-    assert cli("monitor", *watch, *files, code=10).out.splitlines() == lines
+    assert cli("monitor", *watch, *files).out.splitlines() == lines
 
 
 def test_a_recorded_take_that_a_kill_left_unjudged_is_judged_first(tmp_path, monkeypatch):
@@ -165,7 +165,7 @@ def test_a_strict_alarm_follows_the_last_takes_and_calls_once_for_each(model):
 
 def test_a_hook_that_fails_is_tried_again(cli):
     rotorkit.save(takes(*[DEAD] * 3), "dead.h5")
-    said = cli("monitor", "dead.h5", "--alarm", "2/2", "--hook", "exit 3", code=10).err
+    said = cli("monitor", "dead.h5", "--alarm", "2/2", "--hook", "exit 3").err
     assert said.count("the hook failed (exit 3)") == 2
 
 

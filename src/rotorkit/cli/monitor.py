@@ -72,7 +72,7 @@ def _live(kind: Any, help: str, *flags: str, **more: Any) -> Any:
         str | None,
         typer.Option(metavar="COMMAND", help="Gets the JSON line when the alarm comes on."),
     ],
-    count="End after so many takes.",
+    count="End after so many takes at most, and exit 10 if the alarm was on.",
     follow=_live(bool, "Watch the folder for new files.", "--follow"),
     interval_s=_live(
         float | None,
@@ -111,7 +111,6 @@ def command(
     """Watch one machine: learn what is normal, and raise an alarm when that changes.
 
     Takes are replayed in order of their time, or come live from a folder or a DAQ.
-    Exits 10 if the alarm was on.
 
     Example: `rotorkit monitor takes --follow --rpm 1750 --history pump.history`
     """
@@ -121,7 +120,8 @@ def command(
         if history or importing:
             raise UsageError(f"{paths[0]}: is a history; name it alone to print its lines again")
         with load(paths[0]) as stored:
-            raise typer.Exit(ALARM if _show(stored.lines(0), as_json) else 0)
+            _show(stored.lines(0), as_json)
+        return
     if not (paths or acquire or "manifest" in importing or settings["new_baseline"]):
         paths = [] if history and baseline and sys.stdin.isatty() else [STDIO]
     lines = monitor(
@@ -136,4 +136,4 @@ def command(
     if alarm is None and history:  # no take was new, so the alarm is as it was
         with load(history) as stored:
             alarm = (last := stored.current) and last.alarm
-    raise typer.Exit(ALARM if alarm else 0)
+    raise typer.Exit(ALARM if alarm and settings["count"] else 0)
