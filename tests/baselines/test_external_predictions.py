@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from signals import machine
+from sklearn.naive_bayes import GaussianNB
 
 import rotorkit
 from rotorkit.errors import RotorkitError
@@ -74,3 +75,30 @@ def test_letter_case_of_columns_and_classes_does_not_matter(tmp_path):
 def test_a_faulty_file_is_named_with_its_cause(tmp_path, text, message):
     with pytest.raises(RotorkitError, match=rf"mine\.csv: .*{message}"):
         read(tmp_path, text)
+
+
+def test_arrays_of_labels_or_probabilities_score_as_scikit_learn_does():
+    train, test = (rotorkit.features(machine(rpm), set="classic") for rpm in (1500, 2100))
+    own = GaussianNB().fit(np.asarray(train.x), train.meta["label"])
+    said, probability = own.predict(test.x[:]), own.predict_proba(test.x[:])
+    by_label = dict(zip(own.classes_[::-1], probability.T[::-1], strict=True))
+    for given in (said, list(said), probability, by_label):
+        scores = rotorkit.evaluate(given, test).content
+        assert scores["accuracy"] == pytest.approx(own.score(test.x[:], test.meta["label"]))
+        assert (scores["name"], scores["marks"]) == ("external", ["external"])
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        (["rub"] * 5, "has 5 rows, and the test has 12"),
+        (np.zeros(12, int), "not class numbers"),
+        (np.full((12, 2), 0.5), "give a mapping"),
+        (np.full((12, 3), 0.9), "sum to 1"),
+        (np.full((12, 3), np.nan), "sum to 1"),
+        (None, "give a model"),
+    ],
+)
+def test_arrays_that_do_not_fit_the_test_are_refused(given, message):
+    with pytest.raises(rotorkit.RotorkitError, match=message):
+        rotorkit.evaluate(given, machine())

@@ -15,8 +15,9 @@ Metrics = Annotated[
     list[str],
     typer.Option(
         "--metric",
-        help="`balanced_accuracy` (default), `accuracy`, `precision`, `recall`, `macro_f1`, "
-        "`roc_auc`, `calibration_error`, `unknown_share` or `severity_error`. Repeatable.",
+        help="`balanced_accuracy` (default), `strict_accuracy`, `accuracy`, `precision`, "
+        "`recall`, `macro_f1`, `roc_auc`, `calibration_error`, `unknown_share` or "
+        "`severity_error`. Repeatable.",
     ),
 ]
 MACHINE = (
@@ -29,6 +30,7 @@ MACHINE = (
     make_report,
     format="text, md, csv, latex or html. Default: by the suffix of -o, else text.",
     metrics=Metrics,
+    against="A row's name. Adds each other row's gain over it, with a paired t-test.",
     machine=MACHINE,
     title="The HTML page's heading.",
 )
@@ -48,9 +50,9 @@ def command(
 ) -> None:
     """Turn results into a methods by tasks table, or verdicts, diagnoses and machines into a list.
 
-    Rows and columns come from `evaluate --name`, `--tag` and `--task`. Results that share them are
-    averaged as seeds. The HTML page adds figures, what to check next and provenance, and needs no
-    other file.
+    Rows and columns come from `evaluate --name`, `--tag` and `--task`. Results that share them, and
+    were made with the same options, are averaged as seeds. The HTML page adds figures, what to
+    check next and provenance, and needs no other file.
 
     Example: `rotorkit report results/*.h5 -o report.html`
     """

@@ -25,6 +25,9 @@ class Step:
 
 Recipe = tuple[Step, ...]
 
+#: Follows the title of a model whose adaptation was not used.
+SOURCE_KEPT = " (source kept)"
+
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
@@ -64,9 +67,19 @@ class Model(Stored):
     facts: dict[str, Any] = field(default_factory=dict)
 
     @property
+    def source_title(self) -> str:
+        """What was trained. A network that a search found is not the one that it is built as."""
+        return "searched-cnn" if self.facts.get("training", {}).get("architecture") else self.name
+
+    @property
     def title(self) -> str:
-        """The model's name and its method's, as in ``cnn1d+adda``."""
-        return "+".join(filter(None, [self.name, self.method]))
+        """What classifies: ``cnn1d+adda``, or ``jda`` for a method with its own classifier."""
+        if not self.source_only:
+            return self.source_title
+        if self.fitted.learner != self.source_only.learner:
+            return self.method
+        kept = SOURCE_KEPT if self.fitted.settings.get("kept_source") else ""
+        return f"{self.source_title}+{self.method}{kept}"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -97,7 +97,7 @@ def _candidates(ours: list[np.ndarray], theirs: list[np.ndarray]) -> set[tuple[i
     """The positions in both lists, and the shift, of fingerprints that have a like landmark."""
     if not ours or not theirs:
         return set()
-    a, b = (np.frombuffer(b"".join(side), LANDMARK) for side in (ours, theirs))
+    a, b = (np.frombuffer(b"".join(map(bytes, side)), LANDMARK) for side in (ours, theirs))
     i, j = (np.repeat(np.arange(len(side)), [*map(len, side)]) for side in (ours, theirs))
     pairs = [*_equal(a["shape"], b["shape"])]
     for part in _KEY_PARTS:

@@ -5,6 +5,7 @@ probabilities for each class, or both. Other columns are ignored, and lines may 
 """
 
 import os
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -89,12 +90,21 @@ def _predictions(lines: Lines, meta: Table) -> ExternalPredictions:
     elif columns and (bare := sorted(set(labels) - set(columns))):
         raise Unreadable(f"predicts {bare[0]!r}, but has no {_PROBABILITY}{bare[0]} column; add it")
     classes = tuple(columns or sorted(set(labels)))
-    if known and known.isdisjoint(classes):
+    need_known_class(classes, known)
+    return ExternalPredictions(labels, classes, probabilities)
+
+
+def need_known_class(classes: Sequence[str], known: Collection[str]) -> None:
+    if known and set(known).isdisjoint(classes):
         raise Unreadable(
             f"predicts {', '.join(classes[:5])}, but the test rows are labelled "
             f"{', '.join(sorted(known)[:5])}; write the labels' names, not class numbers"
         )
-    return ExternalPredictions(labels, classes, probabilities)
+
+
+def is_distribution(probabilities: np.ndarray) -> np.ndarray:
+    """For each row of (rows, classes), whether it is not negative and sums to 1."""
+    return (probabilities >= 0).all(axis=1) & (abs(probabilities.sum(axis=1) - 1) <= _SUM_TOLERANCE)
 
 
 def _labels(lines: Lines, spell: Spellings) -> np.ndarray:
@@ -108,7 +118,7 @@ def _probabilities(columns: list[str], lines: Lines) -> np.ndarray:
     values = np.array(
         [[number(cells[i].replace(",", ".")) for i in columns] for _, cells in lines], float
     )
-    valid = (values >= 0).all(axis=1) & (abs(values.sum(axis=1) - 1) <= _SUM_TOLERANCE)
+    valid = is_distribution(values)
     if not valid.all():
         raise Unreadable(
             f"line {lines[valid.argmin()][0]}: the {_PROBABILITY} columns must hold numbers from "

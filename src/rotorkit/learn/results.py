@@ -1,9 +1,7 @@
 """From predictions to the content of a result: scores, name, task and marks."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,6 +11,7 @@ from rotorkit.data.model import Model
 from rotorkit.data.table import Table
 from rotorkit.feedback import note
 from rotorkit.learn import metrics
+from rotorkit.learn.catalogue import MODELS
 from rotorkit.learn.interface import Scores
 from rotorkit.learn.operating_points import speeds
 
@@ -52,10 +51,14 @@ def scored(outcome: Outcome, seed: int) -> tuple[dict[str, Any], dict[str, np.nd
         )
         rng = np.random.default_rng(seed)
         found["interval"] = metrics.intervals(truth, truth == said, outcome.family, rng)
+        declined = np.zeros(len(said), bool)
         if scores and scores.novelty is not None:
-            found["unknown_share"] = np.mean(scores.novelty > 1)
+            declined = scores.novelty > 1
+            found["unknown_share"] = declined.mean()
             for k in np.unique(truth):
-                found["per_class"][labels[k]]["unknown"] = np.mean(scores.novelty[truth == k] > 1)
+                found["per_class"][labels[k]]["unknown"] = declined[truth == k].mean()
+        right = np.where(declined, truth >= len(outcome.classes), truth == said)
+        found["strict_accuracy"] = np.mean([right[truth == k].mean() for k in np.unique(truth)])
         if scores and scores.uncalibrated is not None:
             confidence = scores.uncalibrated[np.arange(len(said)), said]
             found["uncalibrated_error"] = metrics.calibration_error(truth == said, confidence)
@@ -76,20 +79,24 @@ def scored(outcome: Outcome, seed: int) -> tuple[dict[str, Any], dict[str, np.nd
     return content, arrays
 
 
-def provenance(model: Model | str | os.PathLike[str], outcome: Outcome) -> dict[str, Any]:
-    """The result's name, task and marks."""
+def provenance(model: Model | str, outcome: Outcome) -> dict[str, Any]:
+    """The result's name, task and marks. Predictions from elsewhere have only a name."""
     marks = {INDEPENDENCE[outcome.independence]} | {
         "simulated" if outcome.meta["simulated"].any() else None
     }
     target = _speed_range(speeds(outcome.meta))
     if not isinstance(model, Model):
-        return {"name": Path(model).stem, "task": target, "marks": sorted(filter(None, marks))}
+        return {"name": model, "task": target, "marks": sorted(filter(None, marks))}
     adaptation = model.facts.get("adaptation", {})
     budget = adaptation.get("labelled_recordings", 0)
     marks |= {*model.marks, "target labels" if budget else None}
     source = _speed_range(adaptation.get("source_rpms", model.rpms))
+    usual = MODELS[model.name].input if model.name in MODELS else None
+    replaced = model.title == model.method
     return {
-        "name": model.title,
+        "name": model.title + _input(model, "classic" if replaced else usual),
+        "source_name": model.source_title + _input(model, usual),
+        "source_kept": model.fitted.settings.get("kept_source"),
         "task": f"{source}>{target}",
         "model": model.name,
         "method": model.method,
@@ -97,6 +104,13 @@ def provenance(model: Model | str | os.PathLike[str], outcome: Outcome) -> dict[
         "labelled_target_recordings": budget,
         "marks": sorted(filter(None, marks)),
     }
+
+
+def _input(model: Model, usual: str | None) -> str:
+    """The set of features or the encoder that a model reads, unless that is the ``usual`` one."""
+    last = model.recipe[-1].parameters
+    name = last.get("encoder") or last.get("set")
+    return f" on {name}" if name not in (None, usual) else ""
 
 
 def _speed_range(rpms: Sequence[float]) -> str:

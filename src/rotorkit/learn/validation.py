@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from inspect import signature
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from rotorkit.data.samples import AnyRows, Samples
 from rotorkit.data.table import Table
 from rotorkit.errors import LeakError, RotorkitError
 from rotorkit.feedback import note, track
+from rotorkit.ingest.predictions import ExternalPredictions
 from rotorkit.learn import catalogue, inputs
 from rotorkit.learn.folds import folds as assign_folds
 from rotorkit.learn.interface import Labelled, Scores, Training
@@ -73,13 +73,10 @@ def validated(
     return plain(scores | {"folds": count}), curves
 
 
-def external(path: Path, test: AnyRows, allow_leak: bool) -> Outcome:
-    """The predictions for ``test`` in the CSV file at ``path``."""
-    from rotorkit.ingest.predictions_csv import read_predictions
-
+def external(found: ExternalPredictions, test: AnyRows, allow_leak: bool) -> Outcome:
+    """Predictions for ``test`` that were made elsewhere."""
     leaky = leaks.checked_independence(test, Table(), allow_leak) == leaks.LEAKY
     independence = leaks.LEAKY if leaky else leaks.NOT_CHECKED
-    found = read_predictions(path, test.meta)
     classes = [*found.classes, *sorted(set(found.labels) - set(found.classes))]
     said = np.array([classes.index(label) for label in found.labels])
     scores = None if found.probabilities is None else Scores(found.probabilities)

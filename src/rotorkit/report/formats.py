@@ -25,6 +25,7 @@ def tables(
     metrics: Sequence[Metric],
     machine: str | None,
     format: str,
+    against: str | None,
 ) -> str:
     """A table for each of ``KINDS`` that is among ``files``."""
     sheet, grids = format == "csv", []
@@ -33,7 +34,7 @@ def tables(
     if histories := files["history"]:
         grids.append(fleet_grid(worst_first(histories)))
     if scored := files["result"]:
-        grids.append((scores_sheet if sheet else scores_grid)(compare(scored), metrics))
+        grids.append((scores_sheet if sheet else scores_grid)(compare(scored), metrics, against))
     if predicted := files["predictions"]:
         found = verdicts(predicted, machine)
         grids.append(verdicts_sheet(found) if sheet else verdicts_grid(found, machine))

@@ -1,8 +1,8 @@
 """A table as plain text, Markdown, CSV or LaTeX. Whatever a cell holds, it stays text."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from rich.cells import cell_len
@@ -29,18 +29,24 @@ _LATEX = str.maketrans(
 
 @dataclass(frozen=True)
 class Grid:
-    """``align`` has an ``l`` or an ``r`` for each column. Only CSV takes numbers as cells."""
+    """``align`` has an ``l`` or an ``r`` for each column. Only CSV takes numbers as cells.
+
+    LaTeX sets the cells whose (row, column) is among ``best`` in bold.
+    """
 
     header: Sequence[str]
     rows: Sequence[Sequence[Any]]
     align: str = ""
     caption: str = ""
     notes: Sequence[str] = ()
+    best: Collection[tuple[int, int]] = ()
 
     def without_empty_columns(self) -> "Grid":
         kept = [i for i in range(len(self.header)) if any(row[i] for row in self.rows)]
         header, *rows = ([row[i] for i in kept] for row in (self.header, *self.rows))
-        return Grid(header, rows, "".join(self.align[i] for i in kept), self.caption, self.notes)
+        align = "".join(self.align[i] for i in kept)
+        best = [(row, kept.index(column)) for row, column in self.best]
+        return replace(self, header=header, rows=rows, align=align, best=best)
 
 
 def printable(text: str) -> str:
@@ -82,15 +88,19 @@ def _latex(text: str) -> str:
 
 
 def as_latex(grid: Grid) -> str:
-    """A ``table`` environment that needs no package."""
+    """A ``table`` environment with the rules of booktabs, or plain ones without that package."""
     cells = [list(map(_latex, row)) for row in (grid.header, *grid.rows)]
+    for row, column in grid.best:
+        cells[row + 1][column] = rf"\textbf{{{cells[row + 1][column]}}}"
+    caption = grid.caption + (" The best of each column is in bold." if grid.best else "")
     header, *rows = (" & ".join(row) + r" \\" for row in _padded(cells, grid.align))
     lines = [
         r"\begin{table}",
         r"\centering\small",
-        rf"\caption{{{_latex(grid.caption)}}}",
+        "".join(rf"\providecommand{{\{at}rule}}{{\hline}}" for at in ("top", "mid", "bottom")),
+        rf"\caption{{{_latex(caption)}}}",
         rf"\begin{{tabular}}{{{grid.align}}}",
-        *(r"\hline", header, r"\hline", *rows, r"\hline"),
+        *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
         r"\end{tabular}",
         *(rf"\par{{\footnotesize {_latex(note)}\par}}" for note in grid.notes),
         r"\end{table}",

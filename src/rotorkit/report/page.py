@@ -36,13 +36,14 @@ def page(
     metrics: Sequence[Metric],
     machine: str | None,
     title: str,
+    against: str | None,
 ) -> str:
     """Tables and figures for each kind of file, and the commands behind each file."""
     results, predictions, diagnosed = files["result"], files["predictions"], files["diagnoses"]
     with canvas.style():
         parts = {
             "fleet": _fleet(files["history"]) if files["history"] else None,
-            "scores": _scores(results, metrics) if results else None,
+            "scores": _scores(results, metrics, against) if results else None,
             "verdicts": _verdicts(predictions, machine) if predictions else None,
             "diagnoses": _diagnoses(diagnosed, machine) if diagnosed else None,
             "files": [_provenance(document) for own in files.values() for document in own],
@@ -73,7 +74,9 @@ def _fleet(histories: Sequence[MachineHistory]) -> dict[str, Any]:
     }
 
 
-def _scores(results: Sequence[Document], metrics: Sequence[Metric]) -> dict[str, Any]:
+def _scores(
+    results: Sequence[Document], metrics: Sequence[Metric], against: str | None
+) -> dict[str, Any]:
     comparison, figures = compare(results), []
     bars = len(comparison.methods) * len(comparison.columns) * len(metrics)
     for alike in grouped(metrics, lambda metric: metric.unit):
@@ -85,7 +88,7 @@ def _scores(results: Sequence[Document], metrics: Sequence[Metric]) -> dict[str,
         figures += [
             scores.rocs([result], PlotOptions()) for result in results if scores.has_roc(result)
         ]
-    return {"grid": scores_grid(comparison, metrics), "images": [*map(_image, figures)]}
+    return {"grid": scores_grid(comparison, metrics, against), "images": [*map(_image, figures)]}
 
 
 def _verdicts(predictions: Sequence[Document], machine: str | None) -> dict[str, Any]:

@@ -9,13 +9,14 @@ from rotorkit.report.grid import Grid, as_text
 _SCORES = {
     "accuracy": "accuracy",
     "balanced_accuracy": "balanced accuracy",
+    "strict_accuracy": "  unknown as an error",
+    "unknown_share": "called unknown",
     "precision": "precision",
     "recall": "recall",
     "macro_f1": "macro F1",
     "roc_auc": "ROC area",
     "calibration_error": "calibration error",
     "uncalibrated_error": "  before calibration",
-    "unknown_share": "called unknown",
 }
 
 
@@ -41,13 +42,18 @@ def scores_text(result: Result) -> str:
     table = [["% (95% interval)", *columns]] + [
         [title, *(_cell(scores, key) for scores in columns.values())]
         for key, title in _SCORES.items()
-        if key in result
+        if key in result and (key != "strict_accuracy" or "unknown_share" in result)
     ]
     marks = f" [{', '.join(result['marks'])}]" if result["marks"] else ""
     errors = [
         f"{kind} severity is off by " + " or ".join(f"{v:.2f} {unit}" for unit, v in error.items())
         for kind, error in result["severity_error"].items()
     ]
+    declined = []
+    if count := result.get("recordings_left_out"):
+        declined.append(f"{count} more could not be scored, being unusable or too short")
+    if reason := result.get("source_kept"):
+        declined.append(f"the source model was kept: {reason}")
     labels = result["labels"]
     shares = ["recall", *(["unknown"] if "unknown_share" in result else [])]
     confusion = [["true \\ closest", *(str(k + 1) for k in range(len(labels))), *shares]] + [
@@ -63,6 +69,7 @@ def scores_text(result: Result) -> str:
             f"{result['name']}  {result['task']}{marks}",
             f"{result['rows']} rows of {result['recordings']} recordings; "
             f"independence: {result['independence']}",
+            *declined,
             "",
             _aligned(*table),
             *errors,

@@ -9,12 +9,13 @@ from rotorkit.data.history import logged, plain
 from rotorkit.data.model import Document, Model
 from rotorkit.data.samples import AnyRows
 from rotorkit.errors import UsageError
+from rotorkit.ingest.predictions import PredictionArrays, predictions_in
 from rotorkit.learn import results, validation
 from rotorkit.recipe.bring import to_model
 
 
 def evaluate(
-    model: Model | str | os.PathLike[str],
+    model: Model | str | os.PathLike[str] | PredictionArrays,
     test: AnyRows,
     *,
     folds: int | None = None,
@@ -28,7 +29,11 @@ def evaluate(
     """Score ``model`` on each window of ``test``. The scores are in the result's ``content``.
 
     Rows that the model saw with labels, and SMOTE rows, are refused; ``allow_leak`` scores them
-    and marks the result. ``model`` may be the path of a CSV file of predictions for ``test``.
+    and marks the result.
+
+    In place of a model, give predictions for the rows of ``test``: the path of a CSV file, an array
+    of labels (rows,), an array of probabilities (rows, classes) with the labels in sorted order, or
+    a mapping from each label to its probabilities (rows,).
 
     ``folds`` and ``leave_out`` retrain a model like this one on parts of ``test``: by grouped folds
     (by random rows with ``allow_leak``), or without each value of a column, such as ``rpm``, in
@@ -40,7 +45,8 @@ def evaluate(
     if (folds or leave_out) and (not isinstance(model, Model) or model.method):
         raise UsageError("`folds=` and `leave_out=` retrain from scratch; give an unadapted model")
     if not isinstance(model, Model):
-        outcome = validation.external(Path(model), test, allow_leak)
+        outcome = validation.external(predictions_in(model, test.meta), test, allow_leak)
+        model = Path(model).stem if isinstance(model, str | os.PathLike) else "external"
     elif folds or leave_out:
         rows = to_model(test, model)
         outcome = validation.cross_validated(model, rows, folds, leave_out, allow_leak, seed)
@@ -48,6 +54,7 @@ def evaluate(
         outcome = validation.held_out(model, to_model(test, model), allow_leak)
     content, arrays = results.scored(outcome, seed)
     content |= results.provenance(model, outcome) | {"tags": dict(tags or {})}
+    content["recordings_left_out"] = len(set(test.meta["recording"])) - content["recordings"]
     content |= {key: value for key, value in {"name": name, "task": task}.items() if value}
     used = [model, test] if isinstance(model, Model) else [test]
     history = logged(

@@ -18,6 +18,7 @@ def make_report(
     *,
     format: str | None = None,
     metrics: str | Sequence[str] = (),
+    against: str | None = None,
     machine: str | None = None,
     title: str = "rotorkit report",
     output: str | os.PathLike[str] | None = None,
@@ -26,8 +27,10 @@ def make_report(
 
     Histories of ``monitor`` are listed worst first.
     ``format`` is ``text``, ``md``, ``csv``, ``latex`` or ``html``; by default the suffix of
-    ``output`` decides. Results that share a name, tags, a task and marks are runs of one cell.
-    The default of ``metrics`` is balanced accuracy.
+    ``output`` decides. Results of one pipeline that share a task and marks are runs of one cell.
+    The default of ``metrics`` is balanced accuracy. ``against`` names a row, and adds a paired
+    t-test of every other row against it.
+
     ``machine``, such as ``group2-rigid``, gives each verdict its ISO 20816-3 zone. ``title`` heads
     the HTML page. Returns the report, and writes it to ``output`` if that is given.
     """
@@ -40,9 +43,9 @@ def make_report(
     if format == "html":
         from rotorkit.report.page import page  # loads matplotlib
 
-        text = page(files, chosen, machine, title)
+        text = page(files, chosen, machine, title, against)
     else:
-        text = tables(files, chosen, machine, format)
+        text = tables(files, chosen, machine, format, against)
     if output is not None:
         with replacing(output) as part:
             part.write_bytes(text.encode(errors="backslashreplace"))

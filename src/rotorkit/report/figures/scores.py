@@ -137,7 +137,10 @@ def by_method(results: Sequence[Document], options: PlotOptions) -> Figure:
         raise UsageError("these metrics differ in unit; plot them one at a time")
     if len(comparison.tasks) > MOST_TASKS:
         raise UsageError(f"{len(comparison.tasks)} tasks do not fit in a figure; use `report`")
-    names = [literal(_named(method.title, [method], common), 45) for method in methods]
+    names = [
+        f"{literal(_named(m.title, [m], common), 45)}\n{m.unknown([*m.runs])}".strip()
+        for m in methods
+    ]
     size = (2.6 if len(columns) > 1 else 4, 0.7 + len(methods) * (0.16 + 0.14 * len(metrics)))
     figure, axes = canvas.tiles(marked("Scores", common), len(columns), size, 4)
     figure.set_figwidth(figure.get_figwidth() + 0.065 * min(45, max(map(len, names))))
