@@ -1,12 +1,17 @@
 """The default model on simulated rigs, where every take is a new mounting."""
 
 import itertools
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
 
 import numpy as np
 
 import rotorkit as rk
 from rotorkit.physics.presets import random_rig
 
+MAKEFILE = Path(__file__).parents[1] / "shell" / "Makefile"
 RIG_SEEDS = range(100, 112)  # none of these rigs was in view when the defaults were chosen
 SPEED_SHARES = (0.7, 0.87, 1.08)  # of the speed that a rig was drawn for
 FAULTS = ("healthy", "unbalance", "misalignment", "bearing-inner", "bearing-outer", "crack")
@@ -35,12 +40,18 @@ def at(rows, rpm):
 
 def cracks(noise):
     """Six speed pairs of the simulated rig: 12 takes a class to learn, 12 others to test."""
-    rig = rk.features(rk.simulate("healthy", "crack", takes=24, noise=noise)).in_memory()
-    train, test = rk.split(rig, fraction=0.5)
-    pairs = [
-        scores(rk.pretrain(at(train, source)), at(train, target), at(test, target))
-        for source, target in itertools.permutations((1500, 1750, 2000), 2)
-    ]
+    with tempfile.TemporaryDirectory() as work:
+        rig = Path(work, "rig.h5")
+        rk.save(rk.features(rk.simulate("healthy", "crack", takes=24, noise=noise)), rig)
+        rows = ["METHODS=linear+align helped", "helped.model=linear", "helped.adapt=--method align"]
+        study = [f"RECORDINGS={rig}", f"OUT={work}", *rows, "helped.labelled=label=healthy"]
+        command = ["make", "-j2", "-f", MAKEFILE, f"PYTHON={sys.executable}", *study]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        files = (
+            sorted(Path(work).glob(f"*/0/results/{row}-*/*.h5"))
+            for row in ("linear+align", "helped")
+        )
+        pairs = [[rk.load(file).content for file in pair] for pair in zip(*files, strict=True)]
     return means(pairs) | {
         "1500>2000": 100 * pairs[1][0]["balanced_accuracy"],
         "mm": np.mean([found["severity_error"]["crack"]["mm"] for found, _ in pairs]),
@@ -60,7 +71,10 @@ def graded_rig(rng, sensor):
 
 
 def random_rigs():
-    """Three speed pairs of each rig, by scenario: 3 takes a class to learn, 2 others to test."""
+    """Three speed pairs of each rig, by scenario: 3 takes a class to learn, 2 others to test.
+
+    Each task draws its own classes for the pool, which ``shell/Makefile`` has no words for.
+    """
     pairs = {scenario: [] for scenario in POOLS}
     for seed, sensor in zip(RIG_SEEDS, itertools.cycle(("accelerometer", "accelerometers"))):
         rng = np.random.default_rng(seed)

@@ -1,4 +1,4 @@
-"""Cut one speed's recordings into windows, and draw the class counts of the paper's Table 1."""
+"""Cut the recordings in a pipe into windows, and draw the class counts of the paper's Table 1."""
 
 import argparse
 import sys
@@ -27,29 +27,24 @@ def class_counts(labels, per_class, shares, role):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("recordings")
-    parser.add_argument("output")
     parser.add_argument("input", choices=["short", "long", "classic"])
     parser.add_argument("shares", choices=["balanced", "imbalanced"])
     parser.add_argument("role", choices=["source", "pool", "test"])
-    parser.add_argument("rpm")
     parser.add_argument("--per-class", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
 
-    recordings = rotorkit.load(options.recordings, "recordings")
-    # Every speed is cut together, so that all get windows of one length.
+    recordings = rotorkit.load(sys.stdin.buffer, "recordings")
     windows = rotorkit.segment(
         recordings, samples=PAPER_WINDOW if options.input == "short" else None
     )
-    windows = rotorkit.select(windows, where=f"rpm={options.rpm}")
     counts = class_counts(windows.meta["label"], options.per_class, options.shares, options.role)
     rows = rotorkit.select(
         windows, per_class=counts, drop_labels=options.role == "pool", seed=options.seed
     )
     if options.input == "classic":
         rows = rotorkit.features(rows, set="classic")
-    rotorkit.save(rows, options.output)
+    rotorkit.save(rows, sys.stdout.buffer)
 
 
 if __name__ == "__main__":
