@@ -89,8 +89,9 @@ def test_a_clock_in_several_columns_is_never_vibration(name, caplog):
     assert "a clock or a counter: column 1, column 2, column 3, column 4" in caplog.text
 
 
-def test_a_packet_counter_that_overflows_is_no_channel_and_no_gap():
-    found = from_array([np.arange(600) % 256, X, Y], 100)
+@pytest.mark.parametrize("period", [8, 100, 256])
+def test_a_packet_counter_that_overflows_is_no_channel_and_no_gap(period):
+    found = from_array([np.arange(600) % period, X, Y], 100)
     np.testing.assert_array_equal(found.signal(0), [X, Y])
 
 
@@ -103,6 +104,7 @@ def test_a_packet_counter_that_overflows_is_no_channel_and_no_gap():
         ("X={x}g Y={y}g Z={z}g", "X[g] Y[g] Z[g]"),
         ('{{"n": {i}, "x": {x}, "y": {y}, "z": {z}}}', "x y z"),
         ("({x}, {y}, {z})", "ch1 ch2 ch3"),
+        ("{i}.5\t{x},{y},{z}", "ch1 ch2 ch3"),
         ("acc: {x},{y},{z}", "acc ch2 ch3"),
     ],
 )
@@ -110,6 +112,30 @@ def test_numbers_among_a_programs_words(template, names):
     found = text(template, "Sensor found\n", rate=100)
     np.testing.assert_array_equal(found.signal(0), XYZ)
     assert channels(found) == names
+
+
+def test_a_channel_among_text_is_never_dropped_unasked():
+    with pytest.raises(RotorkitError, match="column 4 mixes numbers with text"):
+        text("$ACC,{x},{y},{z}*F{i}", rate=100)
+    np.testing.assert_array_equal(
+        text("$ACC,{x},{y},{z}*F{i}", rate=100, channels="1,2").signal(0), [X, Y]
+    )
+
+
+def test_an_accountants_brackets_never_lose_their_sign():
+    with pytest.raises(RotorkitError, match="not a number"):
+        text("{x},(1.{i})", rate=100)
+
+
+def test_lines_and_names_that_do_not_fit_get_a_note(caplog):
+    text("X:{x},Y:{y}", "26,Y:-2.38\n", rate=100)
+    text("{x},{y}", "n,x,y\n", rate=100)
+    assert "line 1 is not worded like the rest" in caplog.text and "more names" in caplog.text
+
+
+def test_a_speed_logged_less_often_is_the_files_speed():
+    savemat("a.mat", {"x": X, "rpm": np.full(12, 1480.0), "fs": 1000})
+    assert import_files("a.mat").meta["rpm"].tolist() == [1480]
 
 
 def test_a_bit_rate_or_two_rates_give_no_sampling_rate():
@@ -124,7 +150,9 @@ def test_gal_is_converted():
     assert first == pytest.approx(-0.002368 * 0.01 / 9.80665)
 
 
-@pytest.mark.parametrize("top", ["x (counts)\n", "x [furlong]\n", "x (deg/s)\n", "Units: LSB\nx\n"])
+@pytest.mark.parametrize(
+    "top", ["x (counts)\n", "x [furlong]\n", "x (deg/s)\n", "x_lsb\n", "Units: LSB\nx\n"]
+)
 def test_a_unit_that_cannot_be_converted_is_never_stored_as_another(top):
     with pytest.raises(RotorkitError, match="cannot be converted"):
         text("{x}", top, rate=100, unit="g")

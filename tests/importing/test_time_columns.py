@@ -107,6 +107,30 @@ def test_a_microsecond_counter_is_no_date_and_may_overflow():
         assert shape(import_table(columns, time_unit="us")) == [[600], [400], [""]]
 
 
+def test_seconds_and_nanoseconds_in_two_columns_are_one_clock():
+    seconds, nanoseconds = np.divmod(np.arange(900) * 2_500_000, 10**9)
+    x = np.random.default_rng(0).normal(size=900)
+    found = import_table({"sec": 1.7e9 + seconds, "nanosec": nanoseconds, "x": x})
+    assert (shape(found), len(found.channels)) == ([[900], [400], [""]], 1)
+
+
+def test_a_packet_counter_shows_losses_that_shared_stamps_hide():
+    rng = np.random.default_rng(0)
+    kept = np.flatnonzero((rng.random(800) > 0.02) | (np.arange(800) % 799 == 0))
+    columns = {"t (s)": kept // 16 * 0.02, "n": kept % 256, "x": rng.normal(size=len(kept))}
+    assert shape(import_table(columns)) == [[800], [800], ["filled"]]
+
+
+def test_hours_and_bare_minutes_are_read():
+    x = np.random.default_rng(0).normal(size=600)
+    assert import_table({"Time (h)": np.arange(600) / 200 / 3600, "x": x}).meta["rate_hz"] == 200
+    stamps = (f"{(59 + i // 200) % 60:02}:{(59 + i / 200) % 60:06.3f}" for i in range(400))
+    Path("a.csv").write_text(
+        "".join(f"{t},{v}\n" for t, v in zip(stamps, x, strict=False)), "ascii"
+    )
+    assert shape(import_files("a.csv")) == [[400], [200], [""]]
+
+
 def test_a_clock_that_restarts_after_a_round_second_has_not_overflowed():
     assert logged(np.tile(np.arange(1000) / 1000, 2)).meta["samples"].tolist() == [1000, 1000]
 

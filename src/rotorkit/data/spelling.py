@@ -11,7 +11,7 @@ from rotorkit.feedback import note
 
 def folded(name: str) -> str:
     """What all spellings of ``name`` have in common."""
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 class Spellings:

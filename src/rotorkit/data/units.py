@@ -46,6 +46,7 @@ _SPELLINGS = {unit.lower(): unit for unit in UNITS} | {
     "milli-g": "mg",
     "g's": "g",
     "m/s/s": "m/s2",
+    "mps2": "m/s2",
     "ms-2": "m/s2",
     "ips": "in/s",
     "mils": "mil",

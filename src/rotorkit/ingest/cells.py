@@ -21,14 +21,15 @@ _GROUPED = {
     for decimal, group in (".,", ",.")
 }
 _CLOCK = re.compile(
-    r"(?:[\w./ -]*\d[ T_,]+)?(\d\d?):(\d\d):(\d\d)(?:[.,:](\d+))?\s*(?:[ap]m|z|utc|[-+][\d:]+)?",
+    r"(?:[\w./ -]*\d[ T_,]+)?(?:(\d\d?):|(?=\d\d:\d\d\.\d))(\d\d):(\d\d)(?:[.,:](\d+))?"
+    r"\s*(?:[ap]m|z|utc|[-+][\d:]+)?",
     re.IGNORECASE,
 )
 _BRACKETED = re.compile(r"(.*?)[\s:]*[(\[]([^()\[\]]*)[)\]]")
 # Not V, m or in: as a suffix these mean vertical, motor or inboard as often as a unit.
 _SUFFIXED = re.compile(
     r"(.+?)(?:_| ?/ ?| in )"
-    r"(g|[mu]g|m?gal|mils?|[uµμm]m|mV|volts?|ips|(?:[cm]?m|ft|in)/s\^?[2²]|m_?s\^?[2²]|mm[_/]s|[muµμn]?s|sec|hz)",
+    r"(g|[mu]g|m?gal|mils?|[uµμm]m|mV|volts?|ips|(?:[cm]?m|ft|in)/s\^?[2²]|m[_p]?s\^?[2²]|mm[_/]s|[muµμn]?s|sec|hz)",
     re.IGNORECASE,
 )
 
@@ -75,6 +76,8 @@ def is_unit(text: str) -> bool:
 def split_heading(heading: str) -> tuple[str, str]:
     """The name and unit in ``X (g)``, ``X [m/s²]``, ``x_mil`` or ``t/ms``."""
     heading = " ".join(heading.replace("（", "(").replace("）", ")").split())
+    if found := re.fullmatch(r"(?i)(t|time|zeit) ?[(\[](?:(h|hrs?|hour)|d)[)\]]", heading):
+        return found[1], "hours" if found[2] else "days"
     if (found := _BRACKETED.fullmatch(heading)) and is_unit(found[2].strip()):
         return found[1], found[2].strip()
     if found := _SUFFIXED.fullmatch(heading):

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from rotorkit.data.channels import Channels
+from rotorkit.data.channels import Channel, Channels
 from rotorkit.data.leaks import UNNAMED_GROUP
 from rotorkit.data.lineage import content_hash
 from rotorkit.data.quality import Flag, Quality
@@ -93,7 +93,8 @@ def import_readings(
         channels = channels or own
         signal = conform(signal, own, channels, f"{source}, part {reading.part}", "its first part")
         said |= {re.sub(r"\d", "", text): text for text in reading.notes}
-        if odd := sorted({one.unit for one in reading.series if find_unit(one.unit) is None}):
+        kept = [one for one in reading.series if Channel(one.name) in own]
+        if odd := sorted({one.unit for one in kept if find_unit(one.unit) is None}):
             said["units"] = f"its units are not known, and were not converted: {', '.join(odd)}"
         for start, stop in pairwise((0, *reading.breaks, signal.shape[1])):
             if stop - start > 1:

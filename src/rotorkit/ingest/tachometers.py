@@ -9,7 +9,7 @@ from rotorkit.dsp.tachometer import has_two_levels
 from rotorkit.ingest.cells import SECONDS, split_heading
 from rotorkit.ingest.options import ImportOptions
 from rotorkit.ingest.readers import read_file
-from rotorkit.ingest.readers.reading import Reading, Series, Unreadable
+from rotorkit.ingest.readers.reading import Reading, Series, Unreadable, stretched
 from rotorkit.ingest.readers.roles import TACHOMETER_NAME, is_speed
 
 _HIGHEST_VOLTS = 30
@@ -31,9 +31,7 @@ def find_tachometer(
     length, series = len(reading.series[0].values), reading.series
     position = series.index(found) if found in series else None
     if options.tach_kind == "rpm" or (not options.tach_kind and is_speed(found)):
-        instants = np.linspace(0, len(found.values) - 1, length)
-        speeds = np.interp(instants, np.arange(len(found.values)), found.values)
-        return replace(reading, speeds=speeds), None, position
+        return replace(reading, speeds=stretched(found.values, length)), None, position
     doubt = ""
     if options.tach_kind == "times":
         seconds = found.values * SECONDS.get(found.unit, 1) - reading.start_s
@@ -77,11 +75,11 @@ def _find(reading: Reading, options: ImportOptions) -> Series | None:
 
 
 def _looks_like_speeds(values: np.ndarray) -> bool:
-    """Whether ``values`` waver about a level far above any voltage."""
+    """Whether ``values`` waver slightly about a level, or about one far above any voltage."""
     low, high = float(np.nanmin(values)), float(np.nanmax(values))
-    if not low > max(_HIGHEST_VOLTS, high / 2) or len(values) < 8:
-        return False
-    return low > 0.98 * high or not has_two_levels(values)
+    if low > 0.98 * high > 0:
+        return True
+    return low > max(_HIGHEST_VOLTS, high / 2) and len(values) > 8 and not has_two_levels(values)
 
 
 def _pulses_at(samples: np.ndarray, length: int) -> np.ndarray:

@@ -8,7 +8,7 @@ from rotorkit.data.table import distinct
 from rotorkit.ingest.options import ImportOptions, listed
 from rotorkit.ingest.readers import roles
 from rotorkit.ingest.readers.clock import timed
-from rotorkit.ingest.readers.reading import A_SPECTRUM, Reading, Series, Unreadable
+from rotorkit.ingest.readers.reading import A_SPECTRUM, Reading, Series, Unreadable, stretched
 
 
 @np.errstate(invalid="ignore")  # a sample may be infinite
@@ -22,6 +22,7 @@ def assemble(reading: Reading, options: ImportOptions) -> Reading:
         series = [replace(one, name=name) for one, name in zip(series, names, strict=True)]
     asked = [s for s in series if _is_asked(s, options)]
     speeds = [s for s in series if roles.is_speed(s) and s not in asked]
+    speeds = speeds or [s for s in reading.others if roles.is_speed(s)][:1]
     axes = [s for s in roles.find_axes([s for s in series if s not in speeds]) if s not in asked]
     channels = [s for s in series if s not in axes and s not in speeds]
 
@@ -47,11 +48,11 @@ def assemble(reading: Reading, options: ImportOptions) -> Reading:
         reading,
         series=[replace(s, name=name) for s, name in zip(channels, titles, strict=True)],
         rate_hz=channels[0].rate_hz,
-        speeds=speeds[0].values if speeds else None,
+        speeds=stretched(speeds[0].values, len(channels[0].values)) if speeds else None,
         notes=(),
     )
     if axes and options.time_unit != "none":
-        reading = timed(reading, axes[0], options)
+        reading = timed(reading, roles.carried(series, axes) or axes[0], axes[1:], options)
     leave_out("a second speed", speeds[1:])
     if len(axes) > 1 or (axes and not roles.is_time(axes[0]) and not reading.rate_hz):
         leave_out("a clock or a counter", [s for s in axes if not roles.is_time(s)])
@@ -84,7 +85,10 @@ def _same_clock(reading: Reading, options: ImportOptions) -> Reading:
         and abs((s.rate_hz or rate_hz) / rate_hz - 1) < 1e-6
     ]
     others = [s for s in series if s not in kept]
-    if unused := [s.name for s in others if options.tach == "none" or not _is_tach(s, options)]:
+    used = [
+        s for s in others if roles.is_speed(s) or (options.tach != "none" and _is_tach(s, options))
+    ]
+    if unused := [s.name for s in others if s not in used]:
         notes.append(f"left out for another rate or length (see `channels=`): {', '.join(unused)}")
     size = min(len(s.values) for s in kept)
     if any(len(s.values) > size for s in kept):

@@ -18,8 +18,13 @@ _FASTEST_UNSTATED_HZ = 3e5  # above this, and far from zero, it is more likely a
 _HALF_DAY_S = 43_200
 
 
-def timed(reading: Reading, time: Series, options: ImportOptions) -> Reading:
-    """``reading`` with the rate and breaks of ``time``, and with short losses filled in."""
+def timed(
+    reading: Reading, time: Series, counters: list[Series], options: ImportOptions
+) -> Reading:
+    """``reading`` with the rate and breaks of ``time``, and with short losses filled in.
+
+    A packet counter among ``counters`` may show losses that the time does not.
+    """
     times = np.asarray(time.values, dtype=float)
     if not np.isfinite(times).all():
         row = np.flatnonzero(~np.isfinite(times))[0] + 1
@@ -33,13 +38,21 @@ def timed(reading: Reading, time: Series, options: ImportOptions) -> Reading:
     positions, breaks = place_samples(
         times, 1 / (stated_hz * unit_s) if stated_hz and unit_s else None
     )
+    for counts in (_without_wraps(one.values.astype(float)) for one in counters):
+        steps = np.diff(counts)
+        if positions[-1] < len(times) and not len(breaks) and steps.min() == np.median(steps) == 1:
+            positions, breaks = place_samples(counts, 1)
     longest = slice(*max(pairwise([0, *breaks, len(times)]), key=lambda ends: ends[1] - ends[0]))
     fitted = rate_from_times((times[longest] - times[0]) * (unit_s or 1), positions[longest])
     if fitted and not unit_s and not _is_seconds(fitted, times[0]):
         if not stated_hz and (fitted != 1 or is_time(time)):
             raise Unreadable(
                 f"its time column steps by {1 / fitted:g} but names no unit; give `rate=`, or "
-                + ("`time_unit=` (s, ms or us)" if fitted < 1e3 else "`time_unit=days` for dates")
+                + (
+                    "`time_unit=` (s, ms, us or ns)"
+                    if fitted < 1e3
+                    else "`time_unit=days` for dates"
+                )
             )
         fitted = None
     starts = {*positions[breaks].tolist(), *positions[list(reading.breaks)].tolist()}
@@ -67,9 +80,10 @@ def _without_wraps(times: np.ndarray) -> np.ndarray:
     if not len(drops) or (step := np.median(steps)) <= 0:
         return times
     span = step - steps[drops].min()
-    periods = [60, *(base ** np.round(np.log(span) / np.log(base)) for base in (2, 10))]
+    periods = [60, 3600, *(base ** np.round(np.log(span) / np.log(base)) for base in (2, 10))]
     period = min(periods, key=lambda period: abs(period - span))
-    overflows = times[0] > times[drops + 1].min() + 2 * step or period / step in (256, 65_536)
+    counts = step == 1 and (period <= 256 or period == 65_536)
+    overflows = counts or times[0] > times[drops + 1].min() + 2 * step
     fits = overflows and abs(period - span) < 1.5 * step and times.max() < period + step
     return np.unwrap(times, period=period) if fits else times
 

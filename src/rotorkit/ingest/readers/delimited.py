@@ -1,6 +1,8 @@
 """Text tables: any separator, decimal commas, header blocks, unit rows and time columns."""
 
 import io
+import re
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -14,10 +16,12 @@ from rotorkit.ingest.readers import interleaved, printed
 from rotorkit.ingest.readers.arrays import MOST_CHANNELS, matrix_readings
 from rotorkit.ingest.readers.body import read_body
 from rotorkit.ingest.readers.dialect import Structure, find_structure
-from rotorkit.ingest.readers.headers import read_header
-from rotorkit.ingest.readers.reading import Reading, Series
+from rotorkit.ingest.readers.headers import Header, read_header
+from rotorkit.ingest.readers.reading import Reading, Series, Unreadable
+from rotorkit.ingest.readers.roles import is_time
 
 _HEAD_LINES = 1000  # the header and the structure are found in these
+_LONE_DECIMAL = re.compile(r"[^.]*?(\d+\.\d+)[^.]*")
 _NOT_SAMPLES = ("label", "class", "target", "id", "index", "rpm")  # beside a recording in a row
 _EXCEL_ROW_LIMITS = (65_536, 1_048_576)
 
@@ -46,24 +50,22 @@ def read(path: Path, options: ImportOptions) -> list[Reading]:
         samples = [header.names[i].lower() not in _NOT_SAMPLES for i in structure.columns]
         return matrix_readings(table[samples].T, options.rows, how, header.rate_hz)
 
-    if rows + structure.first in _EXCEL_ROW_LIMITS and structure.first:
-        notes.append(
-            "it has exactly as many lines as Excel can hold, so it may have been cut short"
-        )
-    if header.samples and rows < header.samples:
-        notes.append(f"its header announces {header.samples:.0f} rows, but it holds only {rows}")
+    notes += _doubts(head[: structure.first], rows, header, structure, reworded=bool(headings))
     titles = [name or str(i + 1) for i, name in enumerate(header.names)]
-    top_cells = _cells(head, lines[lines < len(head)], structure)
-    text = [i for i, cells in enumerate(top_cells) if i not in structure.columns and any(cells)]
     owner = None
+    if options.split_by not in (None, "none"):
+        owner = interleaved.column_to_split_by(str(options.split_by), titles)
+    top_lines = [head[at] for at in lines[lines < len(head)].tolist()]
+    ids = [i for i in structure.columns if interleaved.IDENTIFIER.fullmatch(titles[i])]
+    others = [i for i in range(structure.width) if i not in (*structure.columns, owner)]
+    cells = {i: _cells(top_lines, i, structure) for i in (*others, *ids)}
     if not options.split_by:
-        ids = [i for i in structure.columns if interleaved.IDENTIFIER.fullmatch(titles[i])]
-        interleaved.refuse_interleaved({titles[i]: top_cells[i] for i in (*text, *ids)})
-    elif options.split_by != "none":
-        owner = interleaved.column_to_split_by(options.split_by, titles)
-    named = [i for i, name in enumerate(header.names) if name and i not in structure.columns]
-    if unread := [titles[i] for i in sorted({*text, *named} - {owner})]:
-        notes.append(f"columns without numbers were left out: {', '.join(unread)}")
+        interleaved.refuse_interleaved({titles[i]: cells[i] for i in cells})
+    if not options.channels:
+        _refuse_mixed({titles[i]: cells[i] for i in others})
+    if unread := [i for i in others if header.names[i] or len(set(cells[i])) > 1]:
+        left_out = (header.names[i] or f"column {i + 1}" for i in unread)
+        notes.append(f"columns without numbers were left out: {', '.join(left_out)}")
     units = [CLOCK if i in structure.clocks else unit for i, unit in enumerate(header.units)]
     series = [
         Series(values, header.names[i], units[i], header.rate_hz)
@@ -73,16 +75,41 @@ def read(path: Path, options: ImportOptions) -> list[Reading]:
     reading = Reading(series, how, rpm=header.rpm, breaks=breaks, notes=notes, step_s=header.step_s)
     if owner is None:
         return [reading]
-    return interleaved.split(reading, _cells(data.decode().split("\n"), lines, structure)[owner])
+    every = data.decode().split("\n")
+    return interleaved.split(reading, _cells([every[at] for at in lines], owner, structure))
+
+
+def _doubts(
+    above: list[str], rows: int, header: Header, structure: Structure, *, reworded: bool
+) -> Iterator[str]:
+    """Signs in the lines ``above`` the numbers that the table is not whole."""
+    if not above:
+        return
+    if rows + len(above) in _EXCEL_ROW_LIMITS:
+        yield "it has exactly as many lines as Excel can hold, so it may have been cut short"
+    if header.samples and rows < header.samples:
+        yield f"its header announces {header.samples:.0f} rows, but it holds only {rows}"
+    if reworded and re.search(r"\d\.\d", above[-1]):
+        yield f"line {len(above)} is not worded like the rest, and was left out"
+    (heading,) = structure.dialect.rows(above[-1:])
+    if heading[: structure.width] == header.names and any(heading[structure.width :]):
+        yield "its heading has more names than there are columns; if they are off, give `names=`"
+
+
+def _refuse_mixed(columns: dict[str, list[str]]) -> None:
+    """A column of text that holds a new measured value in each row is a channel in disguise."""
+    for name, cells in columns.items():
+        values = {found[1] for cell in cells if (found := _LONE_DECIMAL.fullmatch(cell))}
+        if len(values) > max(8, len(cells) / 4) and not is_time(Series(np.empty(0), name)):
+            raise Unreadable(
+                f"column {name} mixes numbers with text, as in {cells[-1][:40]!r}; save plain "
+                "numbers, or give `channels=` to read only the other columns"
+            )
 
 
 def _head(data: bytes) -> list[str]:
     return [line.decode().rstrip("\r\n") for line in islice(io.BytesIO(data), _HEAD_LINES)]
 
 
-def _cells(lines: list[str], numbers: np.ndarray, structure: Structure) -> list[list[str]]:
-    """The text of each column, on the lines with these ``numbers``."""
-    rows = list(structure.dialect.rows(lines[at] for at in numbers.tolist()))
-    return [
-        [row[i].strip() if i < len(row) else "" for row in rows] for i in range(structure.width)
-    ]
+def _cells(lines: list[str], column: int, structure: Structure) -> list[str]:
+    return ["".join(row[column : column + 1]).strip() for row in structure.dialect.rows(lines)]

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import product
+from itertools import islice, product
 
 from rotorkit.ingest.cells import DELIMITERS, clock_seconds, could_be_thousands, number
 from rotorkit.ingest.options import ImportOptions
@@ -86,9 +86,15 @@ def find_structure(lines: list[str], options: ImportOptions) -> Structure:
 
 
 def sample_lines(lines: list[str]) -> list[str]:
-    filled = [line for line in lines if line.strip(' \t,;|"') and not line.startswith(COMMENT)]
-    start = max(0, min(2 * len(filled) // 3, len(filled) - _SAMPLE_LINES))
-    return filled[start : start + _SAMPLE_LINES]
+    """Some lines from two thirds of the way down, which are neither blank nor comments."""
+
+    def filled(some: Iterable[str]) -> Iterator[str]:
+        return (line for line in some if line.strip(' \t,;|"') and not line.startswith(COMMENT))
+
+    start = 2 * len(lines) // 3
+    below = [*islice(filled(lines[start:]), _SAMPLE_LINES)]
+    above = [*islice(filled(reversed(lines[:start])), _SAMPLE_LINES - len(below))]
+    return above[::-1] + below
 
 
 def best_dialect(sample: list[str], options: ImportOptions) -> Dialect:

@@ -11,7 +11,7 @@ _VALUE = r"""\s*(?:[(\[](?P<before>\w+(?:/s)?)[)\]])?[\s:=,;|"']+
     (?P<value>\d+(?:[.,]\d+)*(?:e[-+]?\d+)?)[ ]*(?P<after>[a-zµμ]+(?:/s)?)?"""
 _RATE = r"sampl(?:e|ing)[\s_]*(?:rate|freq\w*)|abtastrate|^\W*(?:fs|rate)(?:_hz)?"
 # Anywhere on a line, but only with a unit: a "data rate" may be in bits.
-_OTHER_RATE = r"(?:data|scan|acq\w*|logging|output)[\s_]*rate|(?<![a-z])(?:odr|fs)|[,;]\s*rate"
+_OTHER_RATE = r"(?:data|scan|acq\w*|logging|output)[\s_]*rate|(?<![a-z])(?:odr|fs|sr)|[,;]\s*rate"
 _STEP = r"sampl(?:e|ing)[\s_]*(?:interval|period)|x[\s_]axis[\s_]step|delta[\s_][xt]|^\W*dt"
 _LIMIT = r"frequency[\s,;]*limit"
 _SPEED = r"^\W*(?:(?:shaft|rotor|motor)?[\s_]*(?:speed|rpm))"
@@ -88,6 +88,7 @@ def _rate(text: str, above: list[str], structure: Structure) -> float | None:
         for found in re.finditer(_OTHER_RATE, text, re.IGNORECASE)
     }
     rates = {rate * _HERTZ[unit] for rate, unit in others if rate and unit and unit in _HERTZ}
+    rates |= set(map(float, re.findall(r"(?i)(?<![\d.,])(\d+) ?(?:samples/s|sps|S/s)\b", text)))
     if len(rates) == 1:
         return rates.pop()
     if limit := _setting(_LIMIT, text)[0]:

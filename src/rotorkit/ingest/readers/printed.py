@@ -10,6 +10,9 @@ from rotorkit.ingest.readers.reading import Unreadable
 
 _CLOCK = r"(?:\d{4}-\d\d-\d\d[ T])?\d\d?:\d\d:\d\d(?:\.\d+)?"
 _NAME = r"""([^\W\d]\w*)["']?\s*[:=]\s*$"""
+#: A label, a bracket or an arrow, or else a stamp and a space before numbers with commas.
+_PRINTED = re.compile(r"[=>()\[\]{}]|[^\W\d]\w*\s*:|\d\s[\s-]*\d+\.\d+, ?-?\d+\.\d")
+_NEGATIVE = re.compile(r"\(\d+(\.\d+)?\)")  # as an accountant writes it
 _LONGEST_LINE = 1000
 
 
@@ -21,7 +24,7 @@ def as_table(
     None, unless its lines repeat the same words and hold numbers that no separator sets apart.
     """
     sample = [line for line in sample_lines(head) if len(line) < _LONGEST_LINE]
-    if not any(re.search(r"[=>()\[\]{}]|[^\W\d]\w*\s*:", line) for line in sample):
+    if not any(map(_PRINTED.search, sample)) or any(map(_NEGATIVE.search, sample)):
         return None
     mark = re.escape(options.decimal or ".")
     value = rf"(?<![\w^.])({_CLOCK}|[-+]?(?:\d+(?:{mark}\d*)?(?:[eE][-+]?\d+)?|nan\b|inf\b))"

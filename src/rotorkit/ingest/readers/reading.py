@@ -32,6 +32,11 @@ def naming(path: Path | str) -> Iterator[None]:
         raise RotorkitError(f"{path}: does not fit in memory; export it in parts") from error
 
 
+def stretched(values: np.ndarray, length: int) -> np.ndarray:
+    """``values``, logged at any rate over the time of ``length`` samples, at each of those."""
+    return np.interp(np.linspace(0, len(values) - 1, length), np.arange(len(values)), values)
+
+
 @dataclass(frozen=True, eq=False)
 class Series:
     """One column, variable or channel of a file. Time may be one too."""

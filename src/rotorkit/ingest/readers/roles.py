@@ -1,6 +1,7 @@
 """What a column is, by its name and its values: time, a counter, a speed or a signal."""
 
 import re
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,6 +17,7 @@ _TIME = re.compile(
 _FREQUENCY = re.compile(r"(x:)?(f|freq\w*|hz|orders?)", re.IGNORECASE)
 _SPEED = re.compile(r"((shaft|rotor|motor)[ _]?)?(speed[ _]?)?rpm", re.IGNORECASE)
 _MAGNITUDE = re.compile(r"gftotal|tgf|absolute acceleration|magnitude|resultant", re.IGNORECASE)
+_FRACTIONS = {60: "s", 1e3: "ms", 1e6: "us", 1e9: "ns"}  # the unit of a field that carries there
 _SAMPLE = 4096
 
 
@@ -64,6 +66,25 @@ def find_axes(series: list[Series]) -> list[Series]:
     return sorted(axes, key=rank, reverse=True) + (fields if all(map(_ticks, fields)) else [])
 
 
+def carried(series: list[Series], axes: list[Series]) -> Series | None:
+    """The time in two columns, such as seconds and microseconds, if one carries into the other."""
+    for whole, part in reversed([*pairwise(series)]):
+        if whole not in axes or part not in axes:
+            continue
+        ticks, falls = np.diff(whole.values.astype(float)), np.diff(part.values.astype(float)) < 0
+        period = next((period for period in _FRACTIONS if part.values.max() <= period), None)
+        if not (period and part.values.max() > 0.9 * period and falls.any()):
+            continue
+        if (
+            ticks[falls].all()
+            and (ticks == 0).mean() > 0.5
+            and np.median(np.diff(part.values)) != 1
+        ):
+            carries = np.cumsum(np.r_[0, np.where(ticks < 0, ticks % 60, ticks)])
+            return Series(part.values + period * carries, "time", _FRACTIONS[period])
+    return None
+
+
 def _is_axis(series: Series, position: int, count: int) -> bool:
     if series.unit.lower() in (*SECONDS, CLOCK):
         return True
@@ -86,7 +107,8 @@ def _is_ramp(values: np.ndarray) -> bool:
     """Whether ``values`` climb steadily, as vibration never can, if only until they start again."""
     steps = np.diff(values[:_SAMPLE].astype(float))
     falls = np.count_nonzero(~(steps >= 0))
-    if len(values) < 4 or falls > len(steps) // 12 or not steps.any():
+    counts = bool((steps[steps >= 0] == 1).all())
+    if len(values) < 4 or falls > len(steps) // (4 if counts else 12) or not steps.any():
         return False
     if len(values) < 64:
         line = np.linspace(values[0], values[-1], len(values))
@@ -94,7 +116,9 @@ def _is_ramp(values: np.ndarray) -> bool:
     if falls > len(steps) // 200 and np.median(steps) <= 0:  # pulses
         return False
     every = np.diff(values.astype(float))
-    restarts = every < -4 * np.median(steps) if np.median(steps) > 0 else np.zeros(len(every), bool)
+    restarts = (
+        every < -2.5 * np.median(steps) if np.median(steps) > 0 else np.zeros(len(every), bool)
+    )
     coarse = np.diff(np.cumsum(np.where(restarts, 0, every))[:: len(values) // 32])
     usual = np.median(coarse)
     return bool(usual > 0 and np.mean(np.abs(coarse - usual) < 0.4 * usual) > 0.6)
