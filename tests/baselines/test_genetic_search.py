@@ -1,3 +1,5 @@
+import ctypes
+import os
 import socket
 from contextlib import closing
 from dataclasses import replace
@@ -15,6 +17,11 @@ from rotorkit.search.interface import Outcome
 from rotorkit.search.options import Plan
 from rotorkit.search.space import SPACE, express, genes_of
 from rotorkit.search.workers import Processes, Workers
+
+needs_pools = pytest.mark.skipif(
+    os.name == "nt" and hasattr(ctypes.windll.ntdll, "wine_get_version"),
+    reason="under Wine, even the standard library's process pool hangs",
+)
 
 SHORT = Plan(population=4, generations=3)
 
@@ -90,10 +97,12 @@ def test_another_file_is_not_overwritten_as_a_checkpoint(tmp_path):
     assert path.read_text() == "[1]"
 
 
+@needs_pools
 def test_processes_give_the_serial_result():
     assert search(workers=Processes(evaluate, 2)) == search()
 
 
+@needs_pools
 def test_a_dead_process_costs_one_candidate():
     found = search(workers=Processes(Fatal(search().candidates[1].design), 2))
     assert [i for i, c in enumerate(found.candidates) if c.outcome.state == "lost"] == [1]

@@ -47,6 +47,13 @@ def test_shell_blocks_run_in_order(page, tmp_path):
     assert done.returncode == 0, done.stderr.decode()[-2000:]
 
 
+def test_the_windows_quick_start_runs_without_pipes(cli):
+    shutil.copytree(ROOT / "sample_data", "sample_data")
+    lines = "".join(blocks(ROOT / "README.md", "powershell")).replace("\\", os.sep).splitlines()
+    commands = [line.split()[1:] for line in lines if line.startswith("rotorkit ")]
+    assert "crack" in [cli(*arguments).out for arguments in commands][-1]
+
+
 def test_the_python_example_diagnoses_its_machine(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec("\n".join(blocks(ROOT / "docs" / "python.md", "python")), {})

@@ -5,6 +5,7 @@ import os
 import secrets
 from pathlib import Path
 
+from rotorkit.data.leaks import UNNAMED_GROUP
 from rotorkit.data.recordings import Recordings
 from rotorkit.errors import UsageError, need_positive
 from rotorkit.ingest.daq.capture import capture, claim
@@ -63,7 +64,7 @@ def acquire(
     meta = {
         "rpm": rpm and float(rpm),
         "label": label,
-        "group": group or f"capture-{secrets.token_hex(6)}",
+        "group": group or UNNAMED_GROUP + secrets.token_hex(6),
         "pulses_per_rev": float(pulses_per_rev or tachometer_pulses),
     }
     saved = capture(
