@@ -34,7 +34,9 @@ def housing(rng, rate_hz, samples):
     hz = fft.rfftfreq(samples, 1 / rate_hz)
     modes = rng.uniform(0.04, 0.42, (3, 1)) * min(rate_hz, 30_000)
     damping, sizes = rng.uniform(0.015, 0.06, (3, 1)), rng.lognormal(0, 0.7, (3, 1))
-    response = (sizes * 1j * hz / modes / (1 - (hz / modes) ** 2 + 2j * damping * hz / modes)).sum(0)
+    response = (sizes * 1j * hz / modes / (1 - (hz / modes) ** 2 + 2j * damping * hz / modes)).sum(
+        0
+    )
 
     def ring(force):
         motion = fft.irfft(fft.rfft(force) * response, samples)
@@ -95,7 +97,10 @@ def machine(rng, state):
         vibration(rng, turns, rate_hz, true, state, size / (1 + 2 * channel), present)
         for channel in range(rng.choice([1, 1, 2, 3, 8], p=[0.3, 0.3, 0.2, 0.15, 0.05]))
     ]
-    stated = {"rpm": rpm * (1 + rng.uniform(-0.01, 0.04)), "bearing": str(bearing_orders(balls, ratio))}
+    stated = {
+        "rpm": rpm * (1 + rng.uniform(-0.01, 0.04)),
+        "bearing": str(bearing_orders(balls, ratio)),
+    }
     return rk.from_array(np.array([signal]), rate_hz, **stated), present
 
 

@@ -1,11 +1,13 @@
 """Which trains of impacts are a damaged bearing."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from rotorkit.diagnosis.baseline import Normal
 from rotorkit.diagnosis.evidence import ChannelEvidence, Evidence
 from rotorkit.diagnosis.finding import FAINT, Finding
-from rotorkit.diagnosis.impacts import UNEXPLAINED, Impacts, defect_orders
+from rotorkit.diagnosis.impacts import UNEXPLAINED, USUAL_DEPTH, Impacts, defect_orders
 from rotorkit.diagnosis.symptoms import SHARP_KURTOSIS, keeps_time
 
 _PARTS = {
@@ -14,7 +16,6 @@ _PARTS = {
     "bearing_ball": "a ball",
     "bearing_cage": "the cage",
 }
-_USUAL_DEPTH = 0.15  # the deepest comb seen on sound bearings
 _NEW = 0.5  # a faint train that has gained this much strength over the baseline's is a finding
 _SEVERE = 2.0  # a train this strong is a finding even if the baseline has it
 _LESSER = 0.5  # beside a clearer defect, one under this share of its strength is an echo
@@ -35,19 +36,21 @@ def bearing_findings(evidence: Evidence, normals: list[Normal | None]) -> list[F
         max((_train(evidence, fault, *pair) for pair in pairs), key=lambda f: f.strength)
         for fault in evidence.channels[0].impacts
     ]
-    best = max(found, key=lambda finding: finding.strength)
+    # A named defect comes first, since the other train is often one of its sidebands.
+    best = max(found, key=lambda f: (f.strength >= 1 and f.fault != UNEXPLAINED, f.strength))
     if best.strength < 1:
         # A faint defect is often the best other train too.
         named = [f for f in found if f.fault != UNEXPLAINED and f.strength >= FAINT]
         return [*(named or found), max((_irregular(*p) for p in pairs), key=lambda f: f.strength)]
     # Unequal balls modulate every other defect at the cage's rate.
     others = (f for f in found if f is not best and f.fault != "bearing_cage")
+    others = (replace(f, strength=min(f.strength, best.strength)) for f in others)
     return [best, *(f for f in others if f.strength >= max(1, _LESSER * best.strength))]
 
 
 def _train(evidence: Evidence, fault: str, seen: ChannelEvidence, normal: Normal | None) -> Finding:
     impacts, strength = seen.impacts[fault], seen.impacts[fault].strength
-    usual, said = _USUAL_DEPTH, f"sound bearings show faint lines at most, under {_USUAL_DEPTH:.0%}"
+    usual, said = USUAL_DEPTH, f"sound bearings show faint lines at most, under {USUAL_DEPTH:.0%}"
     if before := [c.impacts[fault] for c in normal.healthy if fault in c.impacts] if normal else []:
         was = max(before, key=lambda each: each.strength)
         usual, said = was.depth, f"the baseline has {was.depth:.0%}"

@@ -6,6 +6,7 @@ neighbouring bands are then added in twos, fours and so on, which matches a reso
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -18,14 +19,16 @@ from rotorkit.dsp.orders import hann
 PADDING = 2  # points of an envelope spectrum in one bin
 #: Longer recordings are averaged in pieces. Else any comb, however shallow, would grow clear.
 _PIECE_REVOLUTIONS = 100
-_MOST_BANDS = 24
+_MOST_BANDS = 40
 _TAPER = 0.02  # of the length, at each end
 _FLOOR_BLOCKS, _FEWEST_BLOCK_BINS = 256, 32
 _TONE_BINS, _TONE_POWER = 9, 1.5  # a tone has this many times the floor's power over so many bins
 _DYNAMIC_RANGE = 3e-6  # of amplitude; below it there is only rounding
 _NOISE_ORDERS, _FEWEST_NOISE_BINS = 4, 48
 _FLAT = 1.5  # of the quietest bands' power
+_TONAL, _IMPULSIVE = 2, 5  # power with tones over that without, and kurtosis
 _KURTOSIS_PIECES = 5
+_STEADY = 1.01  # the highest speed over the mean
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +39,8 @@ class EnvelopeSpectra:
     """In each of the pieces that were averaged."""
     bands_hz: np.ndarray
     """(bands, 2): each band's lower and upper edge."""
+    loudness: np.ndarray
+    """(bands,): each band's mean power, in no particular unit."""
     rings: np.ndarray
     """(bands,): False where the spectrum is only a flat floor, as electrical noise leaves it."""
     level: np.ndarray
@@ -44,6 +49,14 @@ class EnvelopeSpectra:
     """(orders, bands): the logarithm of the noise's squared modulation depth."""
     kurtosis: float
     """Of the most impulsive band that rings, over most of the time. Gaussian noise has 3."""
+    carrier: np.ndarray | None
+    """The signal's spectrum without its tones; None if the speed varies."""
+    pieces: float
+    """How many times longer the signal is than a piece."""
+
+    @property
+    def all_revolutions(self) -> float:
+        return self.pieces * self.revolutions
 
     @property
     def points_per_order(self) -> float:
@@ -63,11 +76,14 @@ def envelope_spectra(
     The shaft makes ``revolutions`` in it: evenly, or as ``turns`` (time,) says.
     """
     bin_hz = rate_hz / len(signal)
-    spectrum = _without_tones(signal, int(bandwidth_hz / bin_hz))
+    whole = _spectrum(signal)[: int(bandwidth_hz / bin_hz)]
+    spectrum = _without_tones(whole)
     fastest = 1 if turns is None else np.diff(turns).max() * len(signal) / revolutions
     step = max(top_order * revolutions * fastest, len(spectrum) / _MOST_BANDS)
     step = int(min(step, len(spectrum) / 2))
-    power, rings = _without_spikes(_band_power(spectrum, step))
+    power = _with_periodic_impacts(band_power(spectrum, step), whole, spectrum, step)
+    loudness = np.r_[0, np.cumsum(power.mean(axis=-1), dtype=float)]
+    power, rings = _without_spikes(power)
     if turns is not None:
         power = _by_angle(power, turns)
     power /= power.mean(axis=-1, keepdims=True)
@@ -77,31 +93,38 @@ def envelope_spectra(
     points = int(PADDING * share * min(top_order * revolutions, step))
     first, last = _groups(len(power))
     # The logarithm keeps one knock from raising the noise at every order.
-    level, pieces = _modulation(np.log1p(power), length, points, first, last)
+    level, averaged = _modulation(np.log1p(power), length, points, first, last)
     revolutions *= length / power.shape[-1]
     span = int(PADDING * max(_NOISE_ORDERS * revolutions, _FEWEST_NOISE_BINS))
     noise = uniform_filter1d(level, span, mode="reflect")
-    noise += np.float32(np.log(pieces) - digamma(pieces))  # from a mean logarithm to a mean
+    noise += np.float32(np.log(averaged) - digamma(averaged))  # from a mean logarithm to a mean
     flat = np.r_[0, np.cumsum(~rings)]
     return EnvelopeSpectra(
-        revolutions,
-        np.stack([first, last + 1], axis=-1) * step * bin_hz,
-        flat[first] == flat[last],
-        (level - noise).T.copy(),
-        noise.T,
-        _kurtosis(power[rings] if rings.any() else power),
+        revolutions=revolutions,
+        bands_hz=np.stack([first, last + 1], axis=-1) * step * bin_hz,
+        loudness=(loudness[last] - loudness[first]) / (last - first),
+        rings=flat[first] == flat[last],
+        level=(level - noise).T,
+        noise=noise.T,
+        kurtosis=float(_kurtosis(power[rings] if rings.any() else power).max()),
+        carrier=spectrum if turns is None or fastest < _STEADY else None,
+        pieces=power.shape[-1] / length,
     )
 
 
-def _without_tones(signal: np.ndarray, bins: int) -> np.ndarray:
-    """The first ``bins`` of the spectrum, with whatever stands above its running median cut out."""
+def _spectrum(signal: np.ndarray) -> np.ndarray:
+    """The spectrum of ``signal`` with its ends tapered, in no particular unit."""
     tapered = (signal - signal.mean()).astype(np.float32)
     tapered /= max(float(np.abs(tapered).max()), 1e-30)
     edge = max(1, int(_TAPER * len(signal)))
     ramp = hann(2 * edge)[:edge]
     tapered[:edge] *= ramp
     tapered[-edge:] *= ramp[::-1]
-    spectrum = fft.rfft(tapered)[:bins]
+    return fft.rfft(tapered)
+
+
+def _without_tones(spectrum: np.ndarray) -> np.ndarray:
+    """``spectrum`` with whatever stands above its running median cut out."""
     size = np.abs(spectrum)
     block = min(len(size), max(len(size) // _FLOOR_BLOCKS, _FEWEST_BLOCK_BINS))
     blocks = np.sort(size[: len(size) // block * block].reshape(-1, block), axis=-1)
@@ -110,12 +133,31 @@ def _without_tones(signal: np.ndarray, bins: int) -> np.ndarray:
     return spectrum / np.maximum(1, uniform_filter1d(size * size, _TONE_BINS) / _TONE_POWER)
 
 
-def _band_power(spectrum: np.ndarray, step: int) -> np.ndarray:
-    """(bands, time): the squared envelope of bands two steps wide and one step apart."""
-    shape = np.sqrt(hann(2 * step)).astype(np.float32)
+def _bands(spectrum: np.ndarray, step: int) -> np.ndarray:
     padded = np.r_[spectrum, np.zeros(step // 2, spectrum.dtype)]
-    bands = sliding_window_view(padded, 2 * step)[::step] * shape
+    return sliding_window_view(padded, 2 * step)[::step]
+
+
+def band_power(spectrum: np.ndarray, step: int, which: Any = slice(None)) -> np.ndarray:
+    """(bands, time): the squared envelope of bands two steps wide and one step apart."""
+    bands = _bands(spectrum, step)[which] * np.sqrt(hann(2 * step)).astype(np.float32)
     return np.abs(fft.ifft(bands, fft.next_fast_len(3 * step, real=True))) ** 2 + np.float32(1e-25)
+
+
+def _with_periodic_impacts(
+    power: np.ndarray, whole: np.ndarray, cut: np.ndarray, step: int
+) -> np.ndarray:
+    """``power``, with the tones put back in each band that they make impulsive.
+
+    Impacts with no slip at all are nothing but tones. A few tones that merely beat are smooth.
+    """
+    before, after = (_bands(np.abs(each) ** 2, step).sum(axis=-1) for each in (whole, cut))
+    tonal = np.flatnonzero(before > _TONAL * after)
+    if len(tonal):
+        uncut = band_power(whole, step, tonal)
+        sharper = _kurtosis(uncut) > np.maximum(_IMPULSIVE, _kurtosis(power[tonal]))
+        power[tonal[sharper]] = uncut[sharper]
+    return power
 
 
 def _without_spikes(power: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -174,9 +216,10 @@ def _modulation(
     return np.log(power * np.float32(4 / len(starts))), min(len(starts), 1.5 * pieces - 0.5)
 
 
-def _kurtosis(power: np.ndarray) -> float:
-    """The median over pieces of time, so that one knock does not count."""
+def _kurtosis(power: np.ndarray) -> np.ndarray:
+    """Of each band: the median over pieces of time, so that one knock does not count."""
     size = power.shape[-1] // _KURTOSIS_PIECES
     pieces = power[:, : size * _KURTOSIS_PIECES].reshape(len(power), -1, size)
-    each = 1.5 * np.vecdot(pieces, pieces) / size / (pieces.mean(axis=-1) ** 2 + 1e-20)
-    return float(np.sort(each, axis=-1)[:, _KURTOSIS_PIECES // 2].max())
+    pieces = pieces / pieces.mean(axis=-1, keepdims=True)
+    each = 1.5 * np.vecdot(pieces, pieces) / size
+    return np.sort(each, axis=-1)[:, _KURTOSIS_PIECES // 2]

@@ -1,39 +1,36 @@
-"""Trains of impacts: combs of lines in the envelope spectra, at a bearing's orders or any other.
-
-A comb's score is the sum of the logarithms of its lines over the noise, in the best carrier band.
-A pit that moves through the load zone must show sidebands, so those count as much as harmonics.
-"""
+"""Trains of impacts: combs in the envelope spectra, at a bearing's orders or at any other."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
 
-from rotorkit.diagnosis.envelope import PADDING, EnvelopeSpectra
+from rotorkit.diagnosis.combs import EXACT, LINE, Comb, Lines, summit
+from rotorkit.diagnosis.electrical import at_mains, lessen_electrical
+from rotorkit.diagnosis.envelope import EnvelopeSpectra
 from rotorkit.physics.bearings import BearingOrders
 
-DEFECTS = ("bearing_outer", "bearing_inner", "bearing_ball", "bearing_cage")
+DEFECTS = OUTER, INNER, BALL, CAGE = tuple(
+    f"bearing_{p}" for p in ("outer", "inner", "ball", "cage")
+)
 UNEXPLAINED = "bearing"
-HARMONICS = 8
 
-#: The score that noise reaches, and the one to act on: for a plain comb, and one with sidebands.
-_PLAIN, _WITH_SIDEBANDS = (6.0, 15.0), (8.0, 23.0)
-_ANYWHERE = (9.0, 22.0)  # a search over every order meets more by chance
-_SHALLOWEST = 0.04  # modulation depth to act on, however clear
-_FLAT_BAND = 0.75  # the weight of a band in which nothing rings, where trains are often electrical
-_BURSTS = (
-    15,
-    0.25,
-)  # the kurtosis, and the depth at the cage's rate, of a ball that strikes at times
-_LINE = 2.0  # noise passes this level in one bin of 1,600
-_SLIP = 0.01  # standard deviation of a defect's order: slip, and makers' differences
+#: The score that noise reaches, and the one to act on. A pit that moves through the load zone must
+#: show sidebands too. Low orders, and a search over all orders, meet more by chance.
+_SCALES = {OUTER: (6, 15), INNER: (9, 28), BALL: (9, 28), CAGE: (9, 22), UNEXPLAINED: (9, 22)}
+#: The standard deviation of each order, from slip and makers' differences.
+_SLIP = {OUTER: 0.01, INNER: 0.01, BALL: 0.018, CAGE: 0.01}
 _REACH = 2.5  # standard deviations
+_KEEPS_LINES = 0.7  # the strength from which a defect explains its lines
+_SIDEBAND_WEIGHT = 1.5
+_BALL_SIDEBANDS = 8
+_SHALLOWEST = 0.06  # modulation depth to act on, however clear
+USUAL_DEPTH = 0.15  # the deepest clear comb seen on sound bearings
+_MOST_GAIN = 1.4
+_FLAT_BAND = 0.75  # the weight of a band in which nothing rings, where trains are often electrical
+_BURST_KURTOSIS, _BURST_DEPTH = 15, 0.25
 _SHAFT_REACH = 0.05
 _APART = (1, 5)  # errors of the speed, between a defect's order and a whole one
-_EXACT = 0.002  # a comb this near a whole order, or the mains, is theirs
-_MAINS_HZ = np.array([50, 60, 100, 120, 300, 360])
 _UNEXPLAINED_ORDERS = (1.6, 12.0)
-_NUMBERS = np.arange(1, HARMONICS + 1)[:, None]
 
 
 @dataclass(frozen=True)
@@ -70,16 +67,14 @@ def shaft_comb(spectra: EnvelopeSpectra, *, search: bool = False) -> Impacts:
     With ``search`` it is sought within 5%, by its first two lines alone. The higher ones lie among
     a race's lines and sidebands, which would pull it to where it hides that race.
     """
-    lines = _padded(np.maximum(spectra.level, 0))
-    reach = _SHAFT_REACH if search else _EXACT
-    orders = _grid(spectra, 1 - reach, 1 + reach)
-    own = lines[_rows(spectra, _NUMBERS * orders)]
-    scores = np.minimum(own, own[0]).sum(axis=0)
-    if search:
-        scores = (own[0] + np.minimum(own[1], own[0])) * 2
+    lines, reach = Lines(spectra), _SHAFT_REACH if search else EXACT
+    orders = lines.grid(1 - reach, 1 + reach)
+    own = lines.harmonics(orders)
+    own = np.minimum(own, own[0])
+    scores = 2 * own[:2].sum(axis=0) if search else own.sum(axis=0)
     at, band = np.unravel_index(np.argmax(scores), scores.shape)
     order = orders[scores[:, band] == scores[at, band]].mean()  # several share the same points
-    return _described(spectra, lines, order, 0, int(band), scores[at, band], _PLAIN)
+    return _described(lines, Comb(order, int(band), scores[at, band]), OUTER)
 
 
 def find_impacts(
@@ -87,154 +82,86 @@ def find_impacts(
 ) -> dict[str, Impacts]:
     """The best train for each defect of ``bearing``, and under ``UNEXPLAINED`` the best other.
 
-    ``speed_error`` is the share by which the shaft's speed may be wrong.
-    The clearest defect keeps its lines, so that its sidebands do not pass for a second one.
+    ``speed_error`` is the share by which the shaft's speed may be wrong. The clearest defect keeps
+    its lines, so that its sidebands do not pass for a second one.
     """
-    lines = _without_shaft(spectra)
-    spread = float(np.hypot(_SLIP, speed_error))
-    combs = defect_orders(bearing) if bearing else {}
-
-    def near(order: float, spacing: float) -> Impacts:
-        orders = _grid(spectra, order * (1 - _REACH * spread), order * (1 + _REACH * spread))
-        scores = _scores(spectra, lines, orders, spacing) * np.where(spectra.rings, 1, _FLAT_BAND)
-        scores -= ((orders[:, None] / order - 1) / spread) ** 2 / 2
-        # A comb at a whole order is the shaft's as surely as the speed parts that from the defect.
-        apart = abs(1 - round(order) / order) / max(speed_error, _EXACT)
-        kept = float(np.interp(apart, _APART, [1, 0]))
-        at, band, score = _summit(spectra, scores, orders, shaft_hz, _EXACT, kept)
-        scale = _WITH_SIDEBANDS if spacing else _PLAIN if order > 1 else _ANYWHERE
-        return _described(spectra, lines, at, spacing, band, score, scale)
-
-    found = {fault: near(*comb) for fault, comb in combs.items()}
-    best = max(found, key=lambda fault: found[fault].strength, default=None)
-    if best and found[best].strength >= 1:
-        _erase(spectra, lines, found[best].order, combs[best][1] or 1)
-        found = {f: found[f] if f == best else near(*comb) for f, comb in combs.items()}
-    for fault, impacts in found.items():
-        if fault != best and impacts.strength >= 1:
-            _erase(spectra, lines, impacts.order, combs[fault][1] or 1)
-
-    if bearing:
-        found["bearing_ball"] = _ball(spectra, found["bearing_ball"], found["bearing_cage"])
-
-    orders = _grid(spectra, *_UNEXPLAINED_ORDERS)
-    bands = np.flatnonzero(spectra.rings)
-    scores = _scores(spectra, lines[:, bands], orders, 0) if len(bands) else 0 * orders[:, None]
-    at, band, score = _summit(
-        spectra, scores, orders, shaft_hz, np.clip(2 * speed_error, _EXACT, _SLIP), 0
+    lines, defects = Lines(spectra), defect_orders(bearing) if bearing else {}
+    spreads = {fault: float(np.hypot(_SLIP[fault], speed_error)) for fault in defects}
+    ranges = {
+        fault: (order * (1 - _REACH * spreads[fault]), order * (1 + _REACH * spreads[fault]))
+        for fault, (order, _) in defects.items()
+    }
+    lines.lessen(1)
+    lessen_electrical(
+        lines, shaft_hz, [ranges[fault] for fault in defects if fault in (OUTER, INNER)]
     )
-    band = int(bands[band]) if len(bands) else 0
-    return found | {UNEXPLAINED: _described(spectra, lines, at, 0, band, score, _ANYWHERE)}
+
+    def near(fault: str) -> Comb:
+        (order, spacing), orders = defects[fault], lines.grid(*ranges[fault])
+        scores = lines.scores(orders, leading=2)
+        if spacing:
+            scores += _SIDEBAND_WEIGHT * lines.sidebands(orders, spacing).sum(axis=0)
+        scores *= np.where(spectra.rings, 1, _FLAT_BAND)
+        scores -= ((orders[:, None] / order - 1) / spreads[fault]) ** 2 / 2
+        # A comb at a whole order is the shaft's as surely as the speed parts that from the defect.
+        apart = abs(1 - round(order) / order) / max(speed_error, EXACT)
+        weights = np.where(lines.near_whole(orders), np.interp(apart, _APART, [1, 0]), 1)
+        weights[at_mains(lines, orders, shaft_hz)] /= 2
+        return summit(orders, scores, weights)._replace(spacing=spacing)
+
+    found: dict[str, Impacts] = {}
+    while len(found) < len(defects):
+        combs = {fault: near(fault) for fault in defects if fault not in found}
+        each = {fault: _described(lines, comb, fault) for fault, comb in combs.items()}
+        clear = [fault for fault in each if each[fault].strength >= _KEEPS_LINES]
+        if not clear:
+            found |= each
+            break
+        # A ball's order often lies at a race's, and then only its sidebands speak for it.
+        best = max(clear, key=lambda f: combs[f].score - _BALL_SIDEBANDS * (f == BALL))
+        found[best] = each[best]
+        lines.erase(combs[best].order, combs[best].spacing or 1)
+    if bearing:
+        found[BALL] = _ball(spectra, found[BALL], found[CAGE])
+    other = _described(lines, _any_other(lines, shaft_hz, speed_error), UNEXPLAINED)
+    return {fault: found[fault] for fault in defects} | {UNEXPLAINED: other}
+
+
+def _any_other(lines: Lines, shaft_hz: float, speed_error: float) -> Comb:
+    """The best comb that is neither the shaft's nor the mains', in a band that rings."""
+    orders, bands = lines.grid(*_UNEXPLAINED_ORDERS), np.flatnonzero(lines.spectra.rings)
+    if not len(bands):
+        return Comb(orders[0], 0, 0)
+    weights = np.where(at_mains(lines, orders, shaft_hz), 0.5, 1)
+    weights[lines.near_whole(orders, float(np.clip(2 * speed_error, EXACT, _SLIP[OUTER])))] = 0
+    comb = summit(orders, lines.scores(orders, leading=1, bands=bands), weights)
+    return comb._replace(band=int(bands[comb.band]))
 
 
 def _ball(spectra: EnvelopeSpectra, ball: Impacts, cage: Impacts) -> Impacts:
     """A ball's pit wanders off the track, and may leave no comb but bursts at the cage's rate."""
-    bursts = min(spectra.kurtosis / _BURSTS[0], cage.depth / _BURSTS[1]) if cage.harmonics else 0
-    return replace(cage, strength=bursts) if bursts >= max(1, ball.strength) else ball
+    bursts = min(spectra.kurtosis / _BURST_KURTOSIS, cage.depth / _BURST_DEPTH)
+    return (
+        replace(cage, strength=bursts)
+        if cage.harmonics and bursts >= max(1, ball.strength)
+        else ball
+    )
 
 
-def _grid(spectra: EnvelopeSpectra, low: float, high: float) -> np.ndarray:
-    """Orders so close that the last harmonic moves by a bin from one to the next."""
-    return np.linspace(low, high, int((high - low) * spectra.revolutions * HARMONICS) + 9)
-
-
-def _padded(lines: np.ndarray) -> np.ndarray:
-    """``lines`` with a last row of zeros, which stands for every order out of range."""
-    return np.vstack([lines, np.zeros_like(lines[:1])])
-
-
-def _rows(spectra: EnvelopeSpectra, orders: np.ndarray) -> np.ndarray:
-    rows = np.rint(np.abs(orders) * spectra.points_per_order).astype(int)
-    return np.minimum(rows, len(spectra.level))
-
-
-def _without_shaft(spectra: EnvelopeSpectra) -> np.ndarray:
-    """The levels above the noise, less at each whole order what the whole orders around it have.
-
-    A line that stands alone beside 3X is thus kept, even in a recording too short to part them.
-    """
-    lines = _padded(np.maximum(spectra.level, 0))
-    whole = _rows(spectra, np.arange(1, (len(lines) - 3) / spectra.points_per_order))
-    if len(whole) < 3:
-        return lines
-    peaks = np.pad(lines[whole[:, None] + [-1, 0, 1]].max(axis=1), [(2, 2), (0, 0)], "reflect")
-    expected = np.sort([peaks[:-4], peaks[1:-3], peaks[3:-1], peaks[4:]], axis=0)[2]
-    for offset in range(1 - 2 * PADDING, 2 * PADDING):
-        rows = np.clip(whole + offset, 0, len(lines) - 1)
-        lobe = expected - 1.5 * (max(abs(offset) - 0.5, 0) / PADDING) ** 2
-        lines[rows] = np.maximum(lines[rows] - np.maximum(lobe, 0), 0)
-    return lines
-
-
-def _sidebands(orders: np.ndarray, spacing: float) -> np.ndarray:
-    return np.concatenate([_NUMBERS[:2] * orders + side * spacing for side in (-1, 1)])
-
-
-def _scores(
-    spectra: EnvelopeSpectra, lines: np.ndarray, orders: np.ndarray, spacing: float
-) -> np.ndarray:
-    """(orders, bands). No line counts for much more than the better of the first two."""
-    rows = _rows(spectra, _NUMBERS * orders)
-    scores = lines[rows[0]] + lines[rows[1]]
-    cap = 1.5 * np.maximum(lines[rows[0]], lines[rows[1]])
-    for row in rows[2:]:
-        within = np.searchsorted(row, len(spectra.level))
-        scores[:within] += np.minimum(lines[row[:within]], cap[:within])
-    if spacing:
-        scores += lines[_rows(spectra, _sidebands(orders, spacing))].sum(axis=0)
-    return scores
-
-
-def _summit(
-    spectra: EnvelopeSpectra,
-    scores: np.ndarray,
-    orders: np.ndarray,
-    shaft_hz: float,
-    whole: float,
-    kept: float,
-) -> tuple[float, int, float]:
-    """The order, band and score of the best peak.
-
-    One within ``whole`` of a whole order counts by the share ``kept``. One at a multiple of the
-    mains counts half: it is likely hum, but a defect may lie there too.
-    """
-    profile = scores.max(axis=1)
-    blur = 0.05 / spectra.revolutions
-    counted = np.where(profile >= maximum_filter1d(profile, HARMONICS + 1), profile, 0)
-    counted[np.abs(orders - np.rint(orders)) < whole * orders + blur] *= kept
-    mains = np.abs(orders[:, None] - _MAINS_HZ / shaft_hz).min(axis=1) < _EXACT * orders + blur
-    counted[mains] /= 2
-    at = int(np.argmax(counted))
-    return float(orders[at]), int(np.argmax(scores[at])), float(counted[at])
-
-
-def _erase(spectra: EnvelopeSpectra, lines: np.ndarray, order: float, spacing: float) -> None:
-    """Clear the harmonics of ``order``, and two pairs of sidebands around each."""
-    harmonics = np.arange(order, len(lines) / spectra.points_per_order + 2, order)
-    family = _rows(spectra, harmonics[:, None] + spacing * np.arange(-2, 3))
-    lobe = np.arange(-2 * PADDING, 2 * PADDING + 1)
-    lines[np.clip(family[..., None] + lobe, 0, len(lines) - 1)] = 0
-
-
-def _described(
-    spectra: EnvelopeSpectra,
-    lines: np.ndarray,
-    order: float,
-    spacing: float,
-    band: int,
-    score: float,
-    scale: tuple[float, float],
-) -> Impacts:
-    rows = _rows(spectra, _NUMBERS[:, 0] * order)
-    rows = rows[rows < len(spectra.level)]
-    depth = float(np.sqrt(np.expm1(lines[rows, band]) @ np.exp(spectra.noise[rows, band])))
-    beside = lines[_rows(spectra, _sidebands(np.array([order]), spacing or 1)), band]
-    strength = min((score - scale[0]) / (scale[1] - scale[0]), depth / _SHALLOWEST)
+def _described(lines: Lines, comb: Comb, fault: str) -> Impacts:
+    spectra, (chance, enough) = lines.spectra, _SCALES[fault]
+    own = lines.harmonics(comb.order)[:, 0, comb.band]
+    rows = lines.rows(comb.order * np.arange(1, len(own) + 1))
+    noise = np.exp(spectra.noise[np.minimum(rows, len(spectra.noise) - 1), comb.band])
+    depth = float(np.sqrt(np.expm1(own) @ noise))
+    beside = lines.sidebands(comb.order, comb.spacing or 1)[:, 0, comb.band]
+    # Sound bearings show clear combs too, but no deep ones. So a deep one need be less clear.
+    strength = (comb.score - chance) / (enough - chance) * np.clip(depth / USUAL_DEPTH, 1, _MOST_GAIN)
     return Impacts(
-        float(order),
-        max(float(strength), 0.0),
-        depth,
-        int(np.count_nonzero(lines[rows, band] > _LINE)),
-        int(np.count_nonzero(beside > _LINE)),
-        (float(spectra.bands_hz[band, 0]), float(spectra.bands_hz[band, 1])),
+        order=float(comb.order),
+        strength=float(np.clip(strength, 0, depth / _SHALLOWEST)),
+        depth=depth,
+        harmonics=int(np.count_nonzero(own > LINE)),
+        sidebands=int(np.count_nonzero(beside > LINE)),
+        band_hz=(float(spectra.bands_hz[comb.band, 0]), float(spectra.bands_hz[comb.band, 1])),
     )

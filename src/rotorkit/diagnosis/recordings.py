@@ -10,6 +10,7 @@ import numpy as np
 from rotorkit.data.channels import VIBRATION, tachometer
 from rotorkit.data.quality import Quality
 from rotorkit.data.recordings import Recordings
+from rotorkit.diagnosis.electrical import MAINS_HZ
 from rotorkit.diagnosis.evidence import Evidence, measure
 from rotorkit.dsp.speed import estimate_speed
 from rotorkit.dsp.tachometer import shaft_angle
@@ -19,6 +20,7 @@ from rotorkit.physics.bearings import BearingOrders, parse_bearing
 _FEWEST_REVOLUTIONS, _FEWEST_SAMPLES, _FEWEST_ORDERS = 2, 128, 3
 _STRETCH_REVOLUTIONS, _STRETCH_SAMPLES = 400, 2**22
 _OTHER_SPEEDS = 4  # a stated speed may be wrong by up to this factor
+_HUM = 0.003  # a line this near the mains is no speed
 _DOMINANT = 0.8  # of the overall velocity
 
 
@@ -78,6 +80,8 @@ def measure_recording(
         evidence = measure(signal, rate_hz, rpm, channels, bearing, **options)
         if not evidence.speed_found:
             other = estimate_speed(signal, rate_hz, rpm / _OTHER_SPEEDS, rpm * _OTHER_SPEEDS)
+            if other and np.abs(other.rpm / 60 / MAINS_HZ - 1).min() < _HUM:
+                other = None
             there = other and measure(signal, rate_hz, other.rpm, channels, bearing, **options)
             evidence = there if there and _dominates(there) else evidence
         yield evidence

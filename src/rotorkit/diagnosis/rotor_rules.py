@@ -64,6 +64,8 @@ def rotor_findings(
         for order in (f.order for f in damaged if f.order):
             beside = np.abs(channel.orders / order - np.maximum(np.rint(channel.orders / order), 1))
             channel.excess[beside * order < 3 / evidence.revolutions + 0.003 * channel.orders] = 0
+        if damaged and not channel.excess[1] >= 1:  # sidebands lie beside the other whole orders
+            channel.excess[2] = 0
     knocks = None if damaged else _knocks(evidence, normals)
     knocking = knocks is not None and knocks.strength >= 1
     harmonics = max((_harmonics(c, knocking) for c in channels), key=lambda f: f.strength)

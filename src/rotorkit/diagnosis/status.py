@@ -17,6 +17,7 @@ from rotorkit.diagnosis.running import why_stopped
 
 _FEWEST_REVOLUTIONS = 5
 _RESOLVING_REVOLUTIONS = 20  # in fewer, 3.05X is less than a bin from 3X
+_IMPULSIVE = 8
 _FEWEST_ORDERS = 5
 _RINGING_HZ = 2000  # housings seldom ring below this
 _WRONG_SPEED = 0.15
@@ -118,6 +119,9 @@ def _too_little(meta: dict[str, Any], evidence: Evidence) -> str | None:
     )
     if (turned := evidence.revolutions) < _FEWEST_REVOLUTIONS:
         return f"it holds {turned:.1f} revolutions; record {_RESOLVING_REVOLUTIONS} or more"
+    sharpest = max(c.kurtosis for c in evidence.channels)
+    if turned < _RESOLVING_REVOLUTIONS and sharpest > _IMPULSIVE:
+        return f"it has impacts (kurtosis {sharpest:.0f}), but too few revolutions to place them"
     if orders < needed:
         rate_hz = 2 * needed * evidence.rpm / 60
         return f"it reaches only {orders:.1f}X; record at {rate_hz:.0f} Hz or more"

@@ -24,7 +24,8 @@ _HOUSING_MM_S = 4.5  # where ISO 20816-3's zone C begins for most machines
 _SHAFT_UM = 9000  # and for a shaft's displacement, peak to peak, times the root of the rpm
 #: Without a baseline, the share of 1X from which analysts suspect each line.
 _SHARES = np.r_[np.where(ORDERS == 2, 0.5, np.where(WHOLE, 0.15, 0.2)), 0.15]
-_ROTOR_SHARE = 0.8  # of the overall velocity; with less, such shares say little about the rotor
+#: Such shares say little unless the orders up to this one hold this share of the overall velocity.
+_ROTOR_ORDERS, _ROTOR_SHARE = 6, 0.85
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +81,10 @@ def lines(evidence: Evidence, normals: list[Normal | None]) -> list[Lines]:
         if integrations(seen.channel) > 0 and not normal:
             excess[(orders < 1) & (orders * evidence.rpm / 60 < _LOWEST_HZ)] = 0
         found.append(Lines(seen, evidence.rpm, orders, sizes, usual, excess, normal is not None))
+    # Many a sound machine has harmonics in one direction. With no baseline, they must be general.
+    rich = [c for c in found if np.nansum(c.sizes[HARMONIC] ** 2) > np.nansum(c.sizes[:2] ** 2)]
+    for channel in (c for c in rich if not c.has_baseline and 2 * len(rich) < len(found)):
+        channel.excess[1:] = 0
     return found
 
 
@@ -91,17 +96,21 @@ def _by_practice(
     noise: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Limits and excess with no baseline: 1X by its size, and other lines by their share of it."""
-    # A direction in which 1X happens to be small does not make its other lines large.
-    limits = _SHARES * max(seen.orders[0], max(c.orders[0] for c in alike) / 2)
+    # Housings answer 1X weakly in some directions, above all axially. Probes see the shaft itself.
+    largest = max(c.orders[0] for c in alike)
+    is_probe = seen.channel.quantity == "displacement"
+    limits = _SHARES * (max(seen.orders[0], largest / 2) if is_probe else largest)
     scale, _ = line_unit(seen.channel, evidence.rpm / 60)
     quoted = dict.fromkeys(HOUSING, _HOUSING_MM_S) | {"displacement": _SHAFT_UM / evidence.rpm**0.5}
     limits[0] = quoted.get(seen.channel.quantity, np.inf) / scale
     excess = np.nan_to_num(sizes / np.maximum(limits, 2 * CLEAR * noise + 1e-300))
     lowest = velocity_band_hz(evidence.rpm)[0] * 60 / evidence.rpm
-    rotor = sum(
-        np.nansum(np.r_[c.orders, c.whirl][np.r_[ORDERS, c.whirl_order] >= min(lowest, 1)] ** 2)
-        for c in alike
-    )
+    rotor = 0.0
+    for c in alike:
+        orders = np.r_[ORDERS, c.whirl_order]
+        lines_alone = np.r_[c.orders, c.whirl] ** 2 - np.r_[c.order_noise, c.whirl_noise] ** 2
+        counted = (orders >= min(lowest, 1)) & (orders <= _ROTOR_ORDERS)
+        rotor += np.nansum(lines_alone[counted])
     if rotor < _ROTOR_SHARE**2 * sum(c.velocity**2 for c in alike):
         excess[1:] = 0
     return limits, excess * evidence.speed_found
