@@ -46,7 +46,7 @@ def housing(rng, rate_hz, samples):
 
 
 def vibration(rng, turns, rate_hz, orders, state, size=1.0, interference=()):
-    """One channel for the shaft's angle ``turns``. ``size`` is the impacts' RMS over the noise's."""
+    """One channel at the angles ``turns``. ``size`` is the impacts' RMS over the noise's."""
     samples, seconds = len(turns), np.arange(len(turns)) / rate_hz
     ring, noise = housing(rng, rate_hz, samples), rng.standard_normal((3, samples))
     mains_hz = rng.choice([50, 60]) * rng.normal(1, 4e-4)

@@ -16,6 +16,7 @@ EXACT = 0.002  # a comb within this share of a whole order, or of the mains, is 
 
 _NUMBERS = np.arange(1, HARMONICS + 1)[:, None]
 _CAP = 1.5
+_FIRST_LINE = 1.8
 _LOBE = np.arange(-2 * PADDING, 2 * PADDING + 1)
 
 
@@ -52,6 +53,12 @@ class Lines:
     def grid(self, low: float, high: float) -> np.ndarray:
         """Orders so close that the last harmonic moves by a bin from one to the next."""
         return np.linspace(low, high, int((high - low) * self.spectra.revolutions * HARMONICS) + 9)
+
+    def with_a_line(self, low: float, high: float, bands: np.ndarray) -> np.ndarray:
+        """Those of the ``grid`` at which one of these bands has a line, to spare a wide search."""
+        orders = self.grid(low, high)
+        rows = self.rows(orders)
+        return orders[(self.level[: rows[-1] + 1, bands] > _FIRST_LINE).any(axis=1)[rows]]
 
     def near_whole(self, orders: np.ndarray, share: float = EXACT) -> np.ndarray:
         return self.near(orders, np.rint(orders), share)

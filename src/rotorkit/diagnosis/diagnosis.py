@@ -38,7 +38,15 @@ class Diagnosis:
     def as_json(self) -> dict[str, Any]:
         """In JSON's types. Causes that look alike are listed one after the other, each in full."""
         lists = {key: _each_cause(getattr(self, key)) for key in ("findings", "faint")}
-        return plain(asdict(self) | lists)
+        return _rounded(plain(asdict(self) | lists)) | {"time": plain(self.time)}
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _rounded(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [*map(_rounded, value)]
+    return float(f"{value:.6g}") if isinstance(value, float) else value
 
 
 def severity(diagnosis: Diagnosis) -> tuple[float, ...]:

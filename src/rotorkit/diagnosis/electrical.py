@@ -13,7 +13,7 @@ MAINS_HZ = np.array([50, 60, 100, 120, 300, 360])
 _CLEAR_SCORE = 10
 _MOST_TRAINS = 3
 _LOWEST_ORDER, _HIGHEST_ORDER = 0.3, 12
-_BANDS = 12
+_BANDS = 8
 _EVEN = 2.5  # how much more of a train the strongest band may hold than the quiet ones
 _NOISE_BINS = 20
 
@@ -40,16 +40,17 @@ def lessen_electrical(lines: Lines, shaft_hz: float, spared: Sequence[tuple[floa
     spectra, modulation = lines.spectra, None
     if spectra.carrier is None:
         return
-    orders = lines.grid(_LOWEST_ORDER, _HIGHEST_ORDER)
     widest = np.ptp(spectra.bands_hz, axis=1).argmax()
     bands = np.r_[widest, np.argsort(spectra.loudness)[:3]]
+    orders = lines.with_a_line(_LOWEST_ORDER, _HIGHEST_ORDER, bands)
     free = ~lines.near_whole(orders)
-    for _ in range(_MOST_TRAINS):
+    for _ in range(_MOST_TRAINS if len(orders) else 0):
         comb = summit(orders, lines.scores(orders, leading=1, bands=bands), free)
         if comb.score < _CLEAR_SCORE or is_spared(comb.order):
             return
         if modulation is None:
-            envelopes = band_power(spectra.carrier, len(spectra.carrier) // _BANDS)
+            step = len(spectra.carrier) // (2 * _BANDS)
+            envelopes = band_power(spectra.carrier, step, slice(None, None, 2))
             reach = int(1.1 * _HIGHEST_ORDER * spectra.all_revolutions) + _NOISE_BINS
             modulation = np.abs(fft.rfft(envelopes)[:, :reach])
         if not _is_even(modulation, comb.order * spectra.all_revolutions):

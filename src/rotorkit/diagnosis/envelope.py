@@ -25,6 +25,7 @@ _FLOOR_BLOCKS, _FEWEST_BLOCK_BINS = 256, 32
 _TONE_BINS, _TONE_POWER = 9, 1.5  # a tone has this many times the floor's power over so many bins
 _DYNAMIC_RANGE = 3e-6  # of amplitude; below it there is only rounding
 _NOISE_ORDERS, _FEWEST_NOISE_BINS = 4, 48
+_SILENCE = 1e-10  # of the power: bands this quiet hold no vibration, as in a computed signal
 _FLAT = 1.5  # of the quietest bands' power
 _TONAL, _IMPULSIVE = 2, 5  # power with tones over that without, and kurtosis
 _KURTOSIS_PIECES = 5
@@ -82,6 +83,7 @@ def envelope_spectra(
     step = max(top_order * revolutions * fastest, len(spectrum) / _MOST_BANDS)
     step = int(min(step, len(spectrum) / 2))
     power = _with_periodic_impacts(band_power(spectrum, step), whole, spectrum, step)
+    power += np.float32(_SILENCE * np.vdot(whole, whole).real / power.shape[-1] ** 2)
     loudness = np.r_[0, np.cumsum(power.mean(axis=-1), dtype=float)]
     power, rings = _without_spikes(power)
     if turns is not None:
@@ -104,7 +106,7 @@ def envelope_spectra(
         bands_hz=np.stack([first, last + 1], axis=-1) * step * bin_hz,
         loudness=(loudness[last] - loudness[first]) / (last - first),
         rings=flat[first] == flat[last],
-        level=(level - noise).T,
+        level=np.ascontiguousarray((level - noise).T),
         noise=noise.T,
         kurtosis=float(_kurtosis(power[rings] if rings.any() else power).max()),
         carrier=spectrum if turns is None or fastest < _STEADY else None,
@@ -129,7 +131,7 @@ def _without_tones(spectrum: np.ndarray) -> np.ndarray:
     block = min(len(size), max(len(size) // _FLOOR_BLOCKS, _FEWEST_BLOCK_BINS))
     blocks = np.sort(size[: len(size) // block * block].reshape(-1, block), axis=-1)
     rms = blocks[:, block // 2] / np.sqrt(np.log(2)) + size.max() * _DYNAMIC_RANGE + 1e-15
-    size /= np.interp(np.arange(len(size)), (np.arange(len(rms)) + 0.5) * block, rms)
+    size /= np.interp(np.arange(len(size)), (np.arange(len(rms)) + 0.5) * block, rms).astype("f4")
     return spectrum / np.maximum(1, uniform_filter1d(size * size, _TONE_BINS) / _TONE_POWER)
 
 

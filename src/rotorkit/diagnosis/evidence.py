@@ -48,7 +48,7 @@ class ChannelEvidence:
     impacts: dict[str, Impacts]
     """By fault: each of ``DEFECTS`` if the bearing is known, and ``UNEXPLAINED``."""
     shaft_impacts: Impacts
-    """The train at once a turn."""
+    """The best train that keeps time with the shaft."""
     velocity_spectrum: np.ndarray | None
     """Mean square in each bin up to 12X; ``Evidence.revolutions`` bins make an order."""
     envelope: EnvelopeSpectra | None

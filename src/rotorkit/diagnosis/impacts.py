@@ -28,6 +28,7 @@ USUAL_DEPTH = 0.15  # the deepest clear comb seen on sound bearings
 _MOST_GAIN = 1.4
 _FLAT_BAND = 0.75  # the weight of a band in which nothing rings, where trains are often electrical
 _BURST_KURTOSIS, _BURST_DEPTH = 15, 0.25
+_STRIKES_A_TURN = np.arange(1, 7)
 _SHAFT_REACH = 0.05
 _APART = (1, 5)  # errors of the speed, between a defect's order and a whole one
 _UNEXPLAINED_ORDERS = (1.6, 12.0)
@@ -62,19 +63,23 @@ def defect_orders(bearing: BearingOrders) -> dict[str, tuple[float, float]]:
 
 
 def shaft_comb(spectra: EnvelopeSpectra, *, search: bool = False) -> Impacts:
-    """The train once a turn, as from a rub, a loose part or an inner race's load zone.
+    """The train once or a few times a turn, as from a rub, a loose part or an inner race's load zone.
 
-    With ``search`` it is sought within 5%, by its first two lines alone. The higher ones lie among
-    a race's lines and sidebands, which would pull it to where it hides that race.
+    With ``search`` it is sought within 5% of 1X, by its first two lines alone. The higher ones
+    lie among a race's lines and sidebands, which would pull it to where it hides that race.
     """
     lines, reach = Lines(spectra), _SHAFT_REACH if search else EXACT
     orders = lines.grid(1 - reach, 1 + reach)
+    if not search:
+        orders = np.outer(_STRIKES_A_TURN, orders).ravel()
     own = lines.harmonics(orders)
     own = np.minimum(own, own[0])
     scores = 2 * own[:2].sum(axis=0) if search else own.sum(axis=0)
     at, band = np.unravel_index(np.argmax(scores), scores.shape)
-    order = orders[scores[:, band] == scores[at, band]].mean()  # several share the same points
-    return _described(lines, Comb(order, int(band), scores[at, band]), OUTER)
+    tied = orders[scores[:, band] == scores[at, band]]  # several share the same points
+    return _described(
+        lines, Comb(float(tied[tied < tied[0] + 0.5].mean()), int(band), scores[at, band]), OUTER
+    )
 
 
 def find_impacts(
@@ -101,7 +106,7 @@ def find_impacts(
         scores = lines.scores(orders, leading=2)
         if spacing:
             scores += _SIDEBAND_WEIGHT * lines.sidebands(orders, spacing).sum(axis=0)
-        scores *= np.where(spectra.rings, 1, _FLAT_BAND)
+        scores *= np.where(spectra.rings, 1, _FLAT_BAND).astype(np.float32)
         scores -= ((orders[:, None] / order - 1) / spreads[fault]) ** 2 / 2
         # A comb at a whole order is the shaft's as surely as the speed parts that from the defect.
         apart = abs(1 - round(order) / order) / max(speed_error, EXACT)
@@ -129,13 +134,18 @@ def find_impacts(
 
 def _any_other(lines: Lines, shaft_hz: float, speed_error: float) -> Comb:
     """The best comb that is neither the shaft's nor the mains', in a band that rings."""
-    orders, bands = lines.grid(*_UNEXPLAINED_ORDERS), np.flatnonzero(lines.spectra.rings)
-    if not len(bands):
-        return Comb(orders[0], 0, 0)
+    bands = np.flatnonzero(lines.spectra.rings)
+    orders = lines.with_a_line(*_UNEXPLAINED_ORDERS, bands)
+    if not len(orders):
+        return Comb(_UNEXPLAINED_ORDERS[0], 0, 0)
     weights = np.where(at_mains(lines, orders, shaft_hz), 0.5, 1)
     weights[lines.near_whole(orders, float(np.clip(2 * speed_error, EXACT, _SLIP[OUTER])))] = 0
-    comb = summit(orders, lines.scores(orders, leading=1, bands=bands), weights)
-    return comb._replace(band=int(bands[comb.band]))
+    scores = lines.scores(orders, leading=1, bands=bands)
+    # A train's sidebands can line up into a comb with more lines, but not with taller first ones.
+    tallest = lines.level[lines.rows(np.outer([1, 2, 3], orders))].sum(axis=0)
+    comb = summit(orders, scores + 2 * tallest[:, bands], weights)
+    at = np.searchsorted(orders, comb.order)
+    return Comb(comb.order, int(bands[comb.band]), scores[at].max() * weights[at])
 
 
 def _ball(spectra: EnvelopeSpectra, ball: Impacts, cage: Impacts) -> Impacts:
@@ -156,7 +166,9 @@ def _described(lines: Lines, comb: Comb, fault: str) -> Impacts:
     depth = float(np.sqrt(np.expm1(own) @ noise))
     beside = lines.sidebands(comb.order, comb.spacing or 1)[:, 0, comb.band]
     # Sound bearings show clear combs too, but no deep ones. So a deep one need be less clear.
-    strength = (comb.score - chance) / (enough - chance) * np.clip(depth / USUAL_DEPTH, 1, _MOST_GAIN)
+    strength = (
+        (comb.score - chance) / (enough - chance) * np.clip(depth / USUAL_DEPTH, 1, _MOST_GAIN)
+    )
     return Impacts(
         order=float(comb.order),
         strength=float(np.clip(strength, 0, depth / _SHALLOWEST)),

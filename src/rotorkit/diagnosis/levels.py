@@ -28,9 +28,10 @@ _SAMPLES_PER_TURN = 128
 
 def power_spectrum(signal: np.ndarray) -> np.ndarray:
     """The mean square in each bin of ``signal`` (time,), through a Hann window."""
-    window = hann(len(signal))
-    windowed = ((signal - signal @ window / window.sum()) * window).astype(np.float32)
-    return np.abs(fft.rfft(windowed)).astype(float) ** 2 * (16 / 3 / len(signal) ** 2)
+    window = hann(len(signal)).astype(np.float32)
+    centred = (signal - signal.mean()).astype(np.float32)
+    centred -= centred @ window / window.sum()
+    return np.abs(fft.rfft(centred * window)).astype(float) ** 2 * (16 / 3 / len(signal) ** 2)
 
 
 def integrations(channel: Channel) -> int:

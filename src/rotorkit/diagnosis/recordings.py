@@ -41,12 +41,12 @@ def measure_recording(
     if the recording has no speed or too few samples.
     """
     meta = recordings.meta.row(row)
-    broken = {flag.channel for flag in Quality.parse(meta["quality"]).only("dead", "nan")}
+    flags = Quality.parse(meta["quality"])
+    broken = {flag.channel for flag in flags.only("dead", "nan")}
     used = [
         i for i, c in enumerate(recordings.channels) if c.role == VIBRATION and c.name not in broken
     ]
-    has_tachometer = meta["rpm_source"] == "tachometer"
-    stated = not has_tachometer and (meta["rpm_nominal"] or 0) > 0
+    stated = meta["rpm_source"] != "tachometer" and (meta["rpm_nominal"] or 0) > 0
     rpm, rate_hz = (meta["rpm_nominal"] if stated else meta["rpm"]) or 0, meta["rate_hz"]
     revolutions = rpm / 60 * meta["samples"] / rate_hz
     if not (
@@ -57,7 +57,7 @@ def measure_recording(
     ):
         return
     channels = [recordings.channels[i] for i in used]
-    tach = tachometer(recordings.channels) if has_tachometer else None
+    tach = None if flags.only("no_pulses") else tachometer(recordings.channels)
     count = max(
         revolutions / _STRETCH_REVOLUTIONS,
         min(meta["samples"] / _STRETCH_SAMPLES, revolutions / 50),

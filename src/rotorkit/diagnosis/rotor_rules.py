@@ -141,7 +141,7 @@ def _subharmonic(evidence: Evidence, channel: Lines) -> Finding:
 
 
 def _knocks(evidence: Evidence, normals: list[Normal | None]) -> Finding:
-    """Sharp impacts once a turn."""
+    """Sharp impacts that keep time with the shaft."""
     found = []
     for seen, normal in zip(evidence.channels, normals, strict=True):
         usual = max(c.kurtosis for c in normal.healthy) if normal else 3.0

@@ -125,5 +125,5 @@ def noisiest_band(evidence: Evidence, seen: ChannelEvidence, normal: Normal) -> 
 
 
 def keeps_time(seen: ChannelEvidence) -> bool:
-    """Whether the channel's impacts come once a turn."""
+    """Whether the channel's impacts keep time with the shaft."""
     return seen.shaft_impacts.strength >= 1

@@ -58,14 +58,17 @@ def diagnoses_grid(
         "zone": ("l", lambda d: d.zone or ""),
         "evidence": ("l", lambda d: "" if brief else _evidence(d)),
     }
-    rows = [[cell(entry.diagnosis) for _, cell in columns.values()] for entry in found]
+    rows = [
+        [str(number), *(cell(entry.diagnosis) for _, cell in columns.values())]
+        for number, entry in enumerate(found, 1)
+    ]
     classes = {machine or document.content["machine"] for document in documents}
     velocities = [entry.diagnosis.velocity_rms_mm_s for entry in found]
     notes = velocity_notes(velocities, classes.pop() if len(classes) == 1 else None)
     notes += mark_notes(sorted({mark for entry in found for mark in entry.marks}))
-    align = "".join(side for side, _ in columns.values())
+    align = "r" + "".join(side for side, _ in columns.values())
     caption = "One diagnosis for each recording."
-    return Grid(list(columns), rows, align, caption, notes).without_empty_columns()
+    return Grid(["row", *columns], rows, align, caption, notes).without_empty_columns()
 
 
 def _evidence(diagnosis: Diagnosis) -> str:

@@ -120,13 +120,11 @@ def _records(name: str) -> Any:
 
 def _diagnoses(document: Document) -> Table:
     """A row for each recording, with its first finding in columns and all of them as JSON."""
-    return Table.from_rows(
-        [
-            _flat({"source": one["source"], "status": one["status"]} | first | one)
-            for one in document.content["diagnoses"]
-            for first in one["findings"][:1] or [{}]
-        ]
-    )
+    rows = []
+    for one in document.content["diagnoses"]:
+        first = one["findings"][0] if one["findings"] else {"fault": ""}
+        rows.append(_flat({"source": one["source"], "status": one["status"]} | first | one))
+    return Table.from_rows(rows)
 
 
 def takes_of(history: MachineHistory) -> Document:

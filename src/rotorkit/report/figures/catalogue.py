@@ -11,6 +11,7 @@ from rotorkit.report.figures import (
     Figure,
     bode,
     canvas,
+    diagnoses,
     learning,
     machine,
     orbits,
@@ -37,6 +38,7 @@ class Kind:
 _SIGNALS = "recordings windows"
 _SPAN = "rows channels start_s seconds"
 _SPECTRAL = f"{_SPAN} up_to log"
+_FOUND = "rows channels up_to log"
 _VECTORS = f"{_SPAN} baseline orders slow_roll_rpm"
 
 #: The first kind that takes a file is its natural picture, but for what ``_natural`` says.
@@ -54,6 +56,9 @@ KINDS = (
     Kind("polar", bode.polar, "recordings", _VECTORS),
     Kind("trend", trends.levels, _SIGNALS, _SPAN),
     Kind("trend", trends.verdict_trend, "predictions", "machine"),
+    Kind("findings", diagnoses.both_spectra, "diagnoses", _FOUND),
+    Kind("orders", diagnoses.order_spectra, "diagnoses", _FOUND),
+    Kind("envelope", diagnoses.envelope_spectra, "diagnoses", _FOUND),
     Kind("trend", machine.trends, "history", "channels"),
     Kind("waterfall", machine.waterfall, "history", "channels up_to"),
     Kind("scalogram", scalograms, f"{_SIGNALS} scalograms", _SPECTRAL),
@@ -82,7 +87,7 @@ def draw(items: list[Any], name: str | None, options: PlotOptions, title: str | 
 
 
 def _subject(items: list[Any]) -> Any:
-    """What a figure is drawn from: a list of results or predictions, joined rows, or one item."""
+    """What a figure is drawn from: a list of documents, joined rows, or one item."""
     if not items:
         raise UsageError("there is nothing to plot; give a file")
     first, *others = items
@@ -92,7 +97,7 @@ def _subject(items: list[Any]) -> Any:
                 f"{other.where}: a {other.kind} file cannot share a figure with {first.where}; "
                 "plot them one at a time"
             )
-    if first.kind in ("result", "predictions"):
+    if first.kind in ("result", "predictions", "diagnoses"):
         return once_each(items)
     return joined(items) if others else first
 

@@ -1,6 +1,6 @@
 """The spectra behind a diagnosis, with their peaks named and the defects' orders marked."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -28,8 +28,10 @@ _HEADROOM = 1.45
 _PEAK = 4  # times the median
 
 
-def _spectrum(axes: Axes, values: np.ndarray, top: float, options: PlotOptions) -> np.ndarray:
-    """Draw ``values`` from order 0 to ``top``, and return their orders."""
+def _spectrum(
+    axes: Axes, values: np.ndarray, top: float, options: PlotOptions, cited: Iterable[float]
+) -> np.ndarray:
+    """Draw ``values`` from order 0 to ``top``. Returns peaks to name, the ``cited`` ones first."""
     orders = np.linspace(0, top, len(values))
     axes.plot(orders, values, color=COLOURS[0], linewidth=0.8, zorder=3)
     end = min(options.up_to or top, orders[np.isfinite(values)].max(initial=1))
@@ -41,10 +43,12 @@ def _spectrum(axes: Axes, values: np.ndarray, top: float, options: PlotOptions) 
     else:
         axes.set_ylim(0, _HEADROOM * tallest)
     left, named = np.where(shown > _PEAK * np.median(shown), shown, 0), []
-    while len(named) < _MOST_PEAKS and left.max() > 0.08 * tallest:
-        at = int(left.argmax())
+    firsts = [round(order / top * (len(orders) - 1)) for order in cited if order < end]
+    while len(named) < _MOST_PEAKS and (firsts or left.max() > 0.08 * tallest):
+        near = max(firsts.pop(0) - 2, 0) if firsts else None
+        at = int(left.argmax() if near is None else near + shown[near : near + 5].argmax())
         named.append(at)
-        left[np.abs(orders[: len(left)] - orders[at]) < end / 22] = 0
+        left[np.abs(orders[: len(left)] - orders[at]) < end / 15] = 0
     return np.array([(orders[at], values[at]) for at in named]).reshape(-1, 2)
 
 
@@ -54,13 +58,17 @@ def _name_peaks(axes: Axes, peaks: np.ndarray, exact: np.ndarray, blur: float) -
         nearest = exact[np.abs(exact - order).argmin()]
         text = f"{nearest if abs(nearest - order) <= blur else order:.2f}X"
         place: dict[str, Any] = {"textcoords": "offset points", "ha": "center", "fontsize": 8}
+        place["bbox"] = {"color": "white", "alpha": 0.8, "pad": 0, "linewidth": 0}
         axes.annotate(text, (order, height), (0, 2), **place)
 
 
 def _orders(axes: Axes, entry: Entry, channel: int, options: PlotOptions) -> None:
     about = entry.diagnosis.channels[channel]
     now, before, _ = entry.spectra[:, channel]
-    peaks = _spectrum(axes, now, about["orders_up_to"], options)
+    own = [f for f in entry.diagnosis.findings if f.unit == about["orders_unit"]]
+    peaks = _spectrum(
+        axes, now, about["orders_up_to"], options, [f.order for f in own[:1] if f.order]
+    )
     _name_peaks(axes, peaks, np.arange(about["orders_up_to"] + 1), about["bin_orders"] / 2 + 0.007)
     if np.isfinite(before).any():
         orders = np.linspace(0, about["orders_up_to"], len(before))
@@ -77,13 +85,13 @@ def _orders(axes: Axes, entry: Entry, channel: int, options: PlotOptions) -> Non
 def _envelope(axes: Axes, entry: Entry, channel: int, options: PlotOptions) -> None:
     diagnosis = entry.diagnosis
     about, top = diagnosis.channels[channel], diagnosis.channels[channel]["envelope_up_to"]
-    peaks = _spectrum(axes, entry.spectra[2, channel], top, options)
     bearing = parse_bearing(diagnosis.bearing or "")
     cursors = {fault: comb[0] for fault, comb in defect_orders(bearing).items()} if bearing else {}
     said = (*diagnosis.findings, *diagnosis.faint)
     found = {f.fault: f.order for f in said if f.fault in _CURSORS and f.order}
     if found.get("bearing_ball", 1) < 1:  # a ball that shows only at the cage's rate
         found["bearing_cage"] = found.pop("bearing_ball")
+    peaks = _spectrum(axes, entry.spectra[2, channel], top, options, [*found.values()][:1])
     exact = [np.arange(1, top)]
     for index, (fault, name) in enumerate(_CURSORS.items()):
         if order := found.get(fault, cursors.get(fault)):
@@ -128,7 +136,8 @@ def spectra_of(
         for axes, draw in zip(line, draws, strict=True):
             draw(axes, entry, channel, options)
         name = one.source.replace("\\", "/").rpartition("/")[2]
-        said = causes(one.findings[0]) if one.findings else one.status
+        own = [f for f in one.findings if f.channel == one.channels[channel]["name"]]
+        said = causes(own[0]) if own else one.status
         about = f"{name}, {one.rpm:.0f} rpm, {one.channels[channel]['name']}: {said}"
         line[0].set_title(literal(about, 80), color="black" if one.findings else GREY)
     canvas.space_evenly(figure)
