@@ -63,7 +63,7 @@ def defect_orders(bearing: BearingOrders) -> dict[str, tuple[float, float]]:
 
 
 def shaft_comb(spectra: EnvelopeSpectra, *, search: bool = False) -> Impacts:
-    """The train once or a few times a turn, as from a rub, a loose part or an inner race's load zone.
+    """The train that keeps time with the shaft: a rub, a loose part or an inner race's load zone.
 
     With ``search`` it is sought within 5% of 1X, by its first two lines alone. The higher ones
     lie among a race's lines and sidebands, which would pull it to where it hides that race.
