@@ -33,7 +33,7 @@ _MOST_CANDIDATES = 8  # for each part of a key, so that time stays linear
 _ALIKE_BITS, _AGREEING_BITS = 12, 16  # that may differ: in one key, and on average in a copy's
 _FEWEST_COINCIDING, _COINCIDING_SHARE = 3, 0.3
 _MISFIT = 0.12  # of the bends, which is about one standard deviation of white noise
-_REPEATING_SHARE = 0.5
+_REPEATING_SHARE = 0.5  # of the shapes; with more, the signal is periodic and has no noise
 _MIXER = 2_654_435_761  # makes one number of a pair of fingerprints and their shift
 _EXACT = 1e-4  # of the bends: what float32 and a change of unit leave
 _RATIO_STEPS = 100.37  # no simple ratio of whole numbers lies on the edge of a step
@@ -57,12 +57,12 @@ def fingerprint(signal: np.ndarray, start: int = 0) -> np.ndarray:
     before = sliding_window_view(bend, _REACH)[at - _REACH]
     noise, found = before @ _whitener(bend), np.empty(len(at), LANDMARK)
     shape = before[:, 1 :: _REACH // 8 + 1] * np.sign(bend[at, None])
-    ratios = np.nan_to_num(shape / np.abs(shape).max(axis=1, keepdims=True))
+    ratios = shape / np.maximum(np.abs(shape).max(axis=1, keepdims=True), np.finfo("f4").tiny)
     found["shape"] = np.rint(_RATIO_STEPS * ratios).astype("i1").view("<u8").ravel()
     found["key"] = np.packbits((noise > 0) == (bend[at, None] > 0), axis=1).view("<u8").ravel()
     found["position"], found["bend"] = start + at, bend[at]
     found["values"] = signal[at[:, None] - [0, _REACH - 1]]
-    repeats = len(found) - len(np.unique(found["shape"]))
+    repeats = len(found) - len({*found["shape"].tolist()})
     return found[:0] if repeats > _REPEATING_SHARE * len(found) else found
 
 
@@ -113,8 +113,8 @@ def _candidates(ours: list[np.ndarray], theirs: list[np.ndarray]) -> set[tuple[i
 
 
 def _equal(ours: np.ndarray, theirs: np.ndarray) -> Iterator[np.ndarray]:
-    """Positions (2, pairs) of equal numbers: for each of ``ours``, the first few of ``theirs``."""
-    mine, order = np.argsort(ours), np.argsort(theirs, kind="stable")
+    """Positions (2, pairs) of equal numbers: for each of ``ours``, a few of ``theirs``."""
+    mine, order = np.argsort(ours), np.argsort(theirs)
     at, end = (np.searchsorted(theirs[order], ours[mine], side) for side in ("left", "right"))
     for _ in range(_MOST_CANDIDATES):
         mine, at, end = (each[at < end] for each in (mine, at, end))

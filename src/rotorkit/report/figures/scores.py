@@ -33,7 +33,9 @@ _BESIDE: Any = {"textcoords": "offset points", "va": "center", "fontsize": 7}
 
 def result_title(content: dict[str, Any]) -> str:
     name = Method(content["name"], content["tags"], {}).title
-    return marked(f"{name}, {task_name(content)}", content["marks"])
+    unknown = round(100 * content.get("unknown_share", 0))
+    remarks = [*content["marks"], *[f"{unknown}% unknown"] * bool(unknown)]
+    return marked(f"{name}, {task_name(content)}", remarks)
 
 
 def _few(results: Sequence[Document]) -> None:
