@@ -35,13 +35,18 @@ def likely_faults(
     found += [entry for entry in before if entry["fault"] in set(defects) - named]
     rank = {fault: place for place, fault in enumerate(defects)}
     shown = list(dict.fromkeys(entry["evidence"] for entry in found))
-    was = before[0]["fault"] if before else None
+    was = _look_alike(before[0]) if before else []
 
     def place(entry: dict[str, Any]) -> tuple[int, int, bool]:
-        fault = entry["fault"]
-        return rank.get(fault, len(rank)), shown.index(entry["evidence"]), fault != was
+        fault, now = entry["fault"], _look_alike(entry)
+        as_before = set(now) == set(was) and fault == was[0]
+        return rank.get(fault, len(rank)), shown.index(entry["evidence"]), not as_before
 
     return sorted(found, key=place)
+
+
+def _look_alike(entry: dict[str, Any]) -> list[str]:
+    return [entry["fault"], *entry["alternatives"]]
 
 
 def _as_json(findings: Sequence[Finding]) -> Entries:

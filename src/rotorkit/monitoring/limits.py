@@ -25,7 +25,7 @@ from rotorkit.monitoring.measurements import (
 RISE, SIGMAS, DANGER_RISE = 2.5, 5, 4
 TURN_DEG = 30  # the least change of phase, either way
 _DEG_PER_PERCENT = 5  # and more at a speed beside the baseline's, in case a resonance is near
-_MARGIN = 2  # over the noise beside a line, or a tone beside a band
+_MARGIN = 2  # over the noise beside a line or a tone beside a band, and of a knock over a limit
 _DEFECT_GAIN = 0.5  # of strength; its scale already allows for chance
 _FEWEST_FOR_OUTLIER = 5
 
@@ -62,7 +62,7 @@ def learn_limits(baseline: Sequence[Measured]) -> dict[Trend, Limits]:
     found: dict[Trend, list[Size]] = {}
     for take in baseline:
         for trend, size in take.sizes.items():
-            if np.isfinite(size.floor):
+            if np.isfinite(size.least):
                 found.setdefault(trend, []).append(size)
     return {
         trend: _of_phase(sizes) if trend.unit == DEGREES else _of_level(trend, sizes)
@@ -78,8 +78,8 @@ def _of_level(trend: Trend, sizes: Sequence[Size]) -> Limits:
         return Limits(usual, min(max(usual + _DEFECT_GAIN, FAINT), 1))
     if trend.unit == STRENGTH:
         return Limits(usual, _reach(allowed, 1))
-    floors = RISE * usual, _MARGIN * np.median(allowed), np.median([s.floor for s in sizes])
-    alert = _reach(allowed, float(max(floors)))
+    alert = _reach(allowed, max(RISE * usual, _MARGIN * float(np.median(allowed))))
+    alert = max(alert, usual + float(np.median([size.least for size in sizes])))
     return Limits(usual, alert, np.inf if trend.unit == NUMBER else DANGER_RISE * alert)
 
 
@@ -100,7 +100,7 @@ def _reach(values: np.ndarray, floor: float) -> float:
         return max(floor, float(kept.mean() + SIGMAS * kept.std(ddof=int(len(kept) > 1))))
 
     others = np.sort(values)[:-1]
-    knocked = len(values) >= _FEWEST_FOR_OUTLIER and values.max() > reach(others)
+    knocked = len(values) >= _FEWEST_FOR_OUTLIER and values.max() > _MARGIN * reach(others)
     return reach(others if knocked else values)
 
 
@@ -122,7 +122,7 @@ def readings(
         limits, absolute = learnt.get(trend), False
         if limits and trend.unit == DEGREES:
             room = limits.alert + 100 * _DEG_PER_PERCENT * off_speed
-            limits = Limits(limits.usual, room) if np.isfinite(size.floor) else None
+            limits = Limits(limits.usual, room) if np.isfinite(size.least) else None
         elif trend.measurement in DEFECTS and defects:
             limits, absolute = limits or Limits(0, 1), True
         elif trend[1:] == (VELOCITY, MM_S) and zones.zone(size.value, take.rpm, machine):

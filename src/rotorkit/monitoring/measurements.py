@@ -26,21 +26,22 @@ DEGREES, STRENGTH, NUMBER = "deg", "strength", ""
 MM_S = "mm/s RMS"
 
 _FEWEST_BINS = 16  # a narrower band of noise changes by a factor of two from take to take
-_RELEVANT = 0.05  # of 1X: a smaller line means nothing, whatever it does
+#: A smaller rise than this share of 1X means nothing: in 2X, where a crack shows, and in others.
+_RELEVANT_2X, _RELEVANT = 0.05, 0.15
 _SPEED_REVOLUTIONS = 20  # fewer cannot tell the speed better than the user did
 _PIECES = 8
 
 
 @dataclass(frozen=True)
 class Size:
-    """A measured ``value``. A baseline counts it as ``allowed``; no limit is below ``floor``.
+    """A measured ``value``. A baseline counts it as ``allowed``.
 
-    A phase has an infinite floor where its line is too small to have one.
+    A rise under ``least`` means nothing. That is infinite for a phase where its line is too small to have one.
     """
 
     value: float
     allowed: float
-    floor: float = 0
+    least: float = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +91,7 @@ def measure_take(take: Recordings) -> Measured | None:
         if name in clipped:  # clipping only lowers the first three, but makes harmonics and noise
             found = found[:3]
         else:
-            found += [(band, unit, size) for band, size in _bands(power * scale**2, seconds, rpm)]
+            found += [(band, unit, size) for band, size in _bands(seen, power, meta, rpm, scale)]
             found += [(KURTOSIS, NUMBER, Size(seen.kurtosis, seen.kurtosis))]
             found += _phases(seen, phases[name]) if name in phases else []
         found += [(f, STRENGTH, Size(i.strength, i.strength)) for f, i in seen.impacts.items()]
@@ -120,19 +121,30 @@ def _shaft(seen: ChannelEvidence, rpm: float) -> Iterator[tuple[str, str, Size]]
                 scale * float(np.linalg.norm(each[chosen], np.inf if name == "under 1X" else 2))
                 for each in (lines, noise)
             )
-            floor = scale * _RELEVANT * float(np.nan_to_num(lines[0]))
-            yield name, unit, Size(size, max(size, beside), floor)
+            least = _share_of_1x(seen, _RELEVANT_2X if name == "2X" else _RELEVANT)
+            yield name, unit, Size(size, max(size, beside), scale * least)
 
 
-def _bands(power: np.ndarray, seconds: float, rpm: float) -> Iterator[tuple[str, Size]]:
+def _share_of_1x(seen: ChannelEvidence, share: float) -> float:
+    return share * float(np.nan_to_num(seen.orders[0]))
+
+
+def _bands(
+    seen: ChannelEvidence, power: np.ndarray, meta: dict[str, Any], rpm: float, scale: float
+) -> Iterator[tuple[str, Size]]:
     """The bands above 2X. A baseline's are wider, so that a tone may wander across an edge."""
+    seconds, bandwidth_hz = meta["samples"] / meta["rate_hz"], meta["bandwidth_hz"]
     low, high = BAND_EDGES_HZ[:-1] * seconds, BAND_EDGES_HZ[1:] * seconds
     wider = np.exp(SAME_SPEED)
-    sizes, allowed = (levels.rms_between(power, low / k, high * k) for k in (1, wider))
+    sizes, allowed = (scale * levels.rms_between(power, low / k, high * k) for k in (1, wider))
     wide_enough = np.minimum(high, len(power)) - low >= np.maximum(_FEWEST_BINS, (high - low) / 2)
     for at in np.flatnonzero(wide_enough & (BAND_EDGES_HZ[:-1] > 2.5 * rpm / 60)):
-        name = f"{BAND_EDGES_HZ[at]:.0f} to {BAND_EDGES_HZ[at + 1]:.0f} Hz"
-        yield name, Size(float(sizes[at]), float(allowed[at]))
+        low_hz, high_hz = BAND_EDGES_HZ[at], min(BAND_EDGES_HZ[at + 1], bandwidth_hz)
+        # Among the shaft's harmonics, a band means as little as they do.
+        least = _share_of_1x(seen, _RELEVANT) if low_hz < ORDERS.max() * rpm / 60 else 0
+        least *= scale * (2 * np.pi * low_hz) ** levels.integrations(seen.channel)
+        name = f"{low_hz:.0f} to {high_hz:.0f} Hz"
+        yield name, Size(float(sizes[at]), float(allowed[at]), float(least))
 
 
 def _phases_deg(take: Recordings, signal: np.ndarray, meta: dict[str, Any]) -> np.ndarray:
@@ -144,5 +156,5 @@ def _phases_deg(take: Recordings, signal: np.ndarray, meta: dict[str, Any]) -> n
 
 def _phases(seen: ChannelEvidence, lags_deg: np.ndarray) -> Iterator[tuple[str, str, Size]]:
     for at, lag in enumerate(lags_deg.tolist()):
-        clear = seen.orders[at] > max(CLEAR * seen.order_noise[at], _RELEVANT * seen.orders[0])
+        clear = seen.orders[at] > max(CLEAR * seen.order_noise[at], _share_of_1x(seen, _RELEVANT))
         yield f"{at + 1}X phase", DEGREES, Size(lag, lag, 0 if clear else np.inf)

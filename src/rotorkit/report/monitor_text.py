@@ -13,7 +13,7 @@ _MOST_LISTED = 3
 
 def moment(time: str | float | None, take: int | None) -> str:
     """Such as ``take 12 (2025-03-31 14:05:00)``."""
-    when = time.replace("T", " ").replace("Z", " UTC") if isinstance(time, str) else time
+    when = time[:19].replace("T", " ") + " UTC" * time.endswith("Z") if isinstance(time, str) else time
     return f"take {take}" if time is None else f"take {take} ({when})"
 
 
