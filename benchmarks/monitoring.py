@@ -1,6 +1,6 @@
 """Long checks of `monitor`, which print tables.
 
-python benchmarks/monitoring.py crack [SEEDS]    # simulated: a deepening crack, and 2,000 sound takes
+python benchmarks/monitoring.py crack [SEEDS]    # simulated: a growing crack; 2,000 sound takes
 python benchmarks/monitoring.py cost [TAKES]     # the cost of a take, early and after 100,000
 """
 

@@ -47,7 +47,7 @@ def test_a_monitor_that_starts_anew_for_every_take_says_the_same(tmp_path, run, 
 
 def test_no_take_is_lost_or_counted_twice_after_a_kill(tmp_path, run, expected):
     rotorkit.save(run, tmp_path / "run.h5")
-    # The process dies in the middle of a transaction, with its pages already in the file.
+    # The process dies in the middle of a transaction, with its pages already on the disk.
     dying = (
         "import os, rotorkit; from rotorkit.io.history_file import HistoryFile as H\n"
         "add = H.add_take\n"
@@ -60,8 +60,9 @@ def test_no_take_is_lost_or_counted_twice_after_a_kill(tmp_path, run, expected):
         "list(rotorkit.monitor('run.h5', learn=5, history='pump.history'))"
     )
     assert subprocess.run([sys.executable, "-c", dying], cwd=tmp_path).returncode == 9
-    assert (tmp_path / "pump.history-journal").exists()
+    assert (tmp_path / "pump.history-wal").exists()
     assert list(rotorkit.monitor(run, history=tmp_path / "pump.history")) == expected[12:]
+    assert not list(tmp_path.glob("pump.history-*"))
     assert stored(tmp_path / "pump.history") == expected
 
 

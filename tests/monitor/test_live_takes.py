@@ -12,7 +12,7 @@ import pytest
 from monitor.pump import DEAD, RATE_HZ, RPM, STOPPED, signal, states, takes
 
 import rotorkit
-from rotorkit.monitoring import live
+from rotorkit.monitoring import folder as following
 from rotorkit.monitoring.watch import Watch
 
 RAW = {"rate": RATE_HZ, "rpm": RPM, "unit": "g"}
@@ -34,8 +34,8 @@ def log(folder, number, **state):
 
 @pytest.fixture
 def brisk(monkeypatch):
-    monkeypatch.setattr(live, "SETTLED_S", 0.1)
-    monkeypatch.setattr(live, "TICK_MS", 20)
+    monkeypatch.setattr(following, "SETTLED_S", 0.1)
+    monkeypatch.setattr(following, "TICK_MS", 20)
 
 
 def test_a_folder_is_replayed_by_name_and_a_bad_file_is_an_unusable_take(cli):
@@ -90,10 +90,18 @@ def test_a_followed_folder_waits_for_half_written_files_and_goes_on_after_a_rest
 
 
 def test_a_file_that_stays_unreadable_does_not_block_the_folder(tmp_path, brisk, monkeypatch):
-    monkeypatch.setattr(live, "PATIENCE_S", 0.3)
+    monkeypatch.setattr(following, "PATIENCE_S", 0.3)
     (tmp_path / "a.csv").touch()
     log(tmp_path, 1)
     assert states(rotorkit.monitor(tmp_path, follow=True, count=2, **RAW)) == "ul"
+
+
+def test_a_folder_of_takes_that_is_moved_in_is_followed_too(tmp_path, brisk):
+    log(tmp_path / "logged", 1)
+    lines = rotorkit.monitor(tmp_path / "logged", follow=True, count=2, **RAW)
+    next(lines)
+    log(tmp_path / "monday", 2).parent.rename(tmp_path / "logged" / "monday")
+    assert [line.source for line in lines] == [str(tmp_path / "logged" / "monday" / "take2.csv")]
 
 
 def test_a_logger_that_falls_silent_is_called_in(tmp_path, brisk):
@@ -108,7 +116,7 @@ def test_a_logger_that_falls_silent_is_called_in(tmp_path, brisk):
 def test_live_takes_and_their_replay_agree(cli):
     acquire = ["--device", "sim", "--rpm", 1750, "--rate", 4000, "--seconds", 0.5, "--seed", 1]
     watch = ["--learn", 2, "--json"]
-    rehearsal = ["--acquire", "--interval", 0, "--count", 6, "--grow-crack", 2]
+    rehearsal = ["--acquire", "--interval", 0, "--count", 6, "--grow-crack", 4]
     lines = cli("monitor", *watch, *rehearsal, "--", *acquire, code=10).out.splitlines()
     files = [json.loads(line)["source"] for line in lines]
     assert [json.loads(line)["state"][0] for line in lines] == list("llnndd")
@@ -152,6 +160,12 @@ def test_a_model_takes_the_place_of_learning(model):
     assert states(lines) == "nsunnnnnnaaa"
     assert lines[-1].exceeded[0]["size"] == lines[-3].verdict["prediction"] == "unbalance"
     assert states(rotorkit.monitor(takes(2, rpm=3000, seconds=1), model=model)) == "ll"
+
+
+def test_a_history_that_had_a_model_does_not_quietly_learn_without_it(tmp_path, model):
+    list(rotorkit.monitor(takes(1, seconds=1), model=model, history=tmp_path / "h"))
+    with pytest.raises(rotorkit.RotorkitError, match="was watched with a model"):
+        rotorkit.monitor(takes(HEAVY, first=1), history=tmp_path / "h")
 
 
 def test_a_strict_alarm_follows_the_last_takes_and_calls_once_for_each(model):

@@ -9,7 +9,7 @@ import os
 import sqlite3
 import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict
 from functools import lru_cache
 from pathlib import Path
@@ -61,6 +61,13 @@ def is_history(path: str | os.PathLike[str]) -> bool:
         return file.read(len(_SIGNATURE)) == _SIGNATURE
 
 
+def _close(db: sqlite3.Connection) -> None:
+    """Leave one plain file, which opens on a read-only disk too, unless another process has it."""
+    with closing(db), suppress(sqlite3.Error):
+        if db.execute("PRAGMA application_id").fetchone() == (_APPLICATION,):
+            db.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE")
+
+
 class HistoryFile:
     """The history at ``path``, made if need be. Without a path it lasts only while it is open."""
 
@@ -71,7 +78,7 @@ class HistoryFile:
             self._db = sqlite3.connect(
                 place, _PATIENCE_S, isolation_level=None, check_same_thread=False
             )
-            self.close = weakref.finalize(self, self._db.close)
+            self.close = weakref.finalize(self, _close, self._db)
             if not self._one("SELECT count(*) FROM sqlite_master"):
                 self._db.executescript(_SCHEMA)
             if self._one("PRAGMA application_id") != _APPLICATION:
@@ -83,6 +90,11 @@ class HistoryFile:
                 )
             self._revision, state = self._all("SELECT revision, json FROM state")[0]
             self.state: dict[str, Any] = json.loads(state)
+
+    def open_for_takes(self) -> None:
+        """Write through a log beside the file until it closes: one flush a take, and not four."""
+        self._all("PRAGMA journal_mode = WAL")
+        self._all("PRAGMA synchronous = FULL")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -105,6 +117,9 @@ class HistoryFile:
 
     def has_file(self, file: str) -> bool:
         return bool(self._one("SELECT 1 FROM takes WHERE file = ?", file))
+
+    def name_file(self, key: str, file: str) -> None:
+        self._all("UPDATE takes SET file = ? WHERE key = ?", file, key)
 
     @contextmanager
     def writing(self) -> Iterator[None]:

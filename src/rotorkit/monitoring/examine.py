@@ -15,12 +15,10 @@ from rotorkit.diagnosis.baseline import SAME_SPEED
 from rotorkit.errors import RotorkitError
 from rotorkit.monitoring.alarm import Excess
 from rotorkit.monitoring.limits import Limits, Reading, readings
-from rotorkit.monitoring.measurements import Measured, measure_take
+from rotorkit.monitoring.measurements import VERDICT, Measured, measure_take
 from rotorkit.monitoring.speeds import Baseline, Speed
 from rotorkit.monitoring.usable import Doubt, doubt_about, without_measurements
 from rotorkit.recipe.verdicts import judge
-
-VERDICT = "verdict"
 
 
 @dataclass(eq=False)

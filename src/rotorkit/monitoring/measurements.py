@@ -20,7 +20,7 @@ from rotorkit.diagnosis.levels import BAND_EDGES_HZ, CLEAR, ORDERS, WHOLE
 from rotorkit.diagnosis.recordings import measure_recording, stated_bearing
 from rotorkit.dsp.vectors import phase_lag_deg
 
-OVERALL, VELOCITY, KURTOSIS = "overall", "velocity", "kurtosis"
+OVERALL, VELOCITY, KURTOSIS, VERDICT = "overall", "velocity", "kurtosis", "verdict"
 #: The units of the measurements that are no level of vibration.
 DEGREES, STRENGTH, NUMBER = "deg", "strength", ""
 MM_S = "mm/s RMS"
@@ -36,7 +36,7 @@ _PIECES = 8
 class Size:
     """A measured ``value``. A baseline counts it as ``allowed``.
 
-    A rise under ``least`` means nothing. That is infinite for a phase where its line is too small to have one.
+    A rise under ``least`` means nothing. That is infinite for the phase of too small a line.
     """
 
     value: float

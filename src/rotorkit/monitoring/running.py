@@ -29,7 +29,7 @@ def open_watch(
     path: str | os.PathLike[str] | None,
     given: Settings,
     model: Model | None,
-    healthy: Iterable[Take],
+    healthy: Iterable[Take] | None,
     *,
     name: str | None,
     new_baseline: bool,
@@ -48,7 +48,12 @@ def open_watch(
         raise UsageError("`expect=` is a label of a model; give `model=` too")
     elif new_baseline:
         settings = replace(settings, expect=None)
+    elif settings.expect:  # else whatever the machine is now would be learnt as normal
+        raise RotorkitError(
+            f"{file.name}: was watched with a model; give `model=` again, or `new_baseline=True`"
+        )
     watch = Watch(file, settings, model, strict=strict)
+    file.open_for_takes()
     with file.writing():
         state.setdefault("id", secrets.token_hex(3))
         state["name"] = name or state.get("name") or (Path(path).stem if path else "")
@@ -57,7 +62,9 @@ def open_watch(
             state["history"] = [*state.get("history", ()), *entry]
         state["settings"] = settings.given()
         if new_baseline or not (watch.takes or watch.baseline.speeds):
-            watch.begin(_only_healthy(list(healthy)))
+            watch.begin(_only_healthy(list(healthy or ())))
+        elif healthy:
+            note(f"{file.name}: goes on with its own baseline; `new_baseline=True` replaces that")
     return watch
 
 
@@ -115,6 +122,8 @@ def _new(watch: Watch, takes: Iterable[Take]) -> Iterator[Take]:
     for take in takes:
         if take.key and watch.file.has_take(take.key):
             known += 1
+            if take.file:  # so that it is not read again
+                watch.file.name_file(take.key, take.file)
             continue
         seconds, last = seconds_of(take.time), watch.memory.last_s
         if not late and (late := seconds is not None and last is not None and seconds < last):

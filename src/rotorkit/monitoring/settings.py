@@ -7,7 +7,7 @@ from rotorkit.errors import UsageError, choose
 from rotorkit.monitoring.alarm import Rule
 from rotorkit.physics.bearings import parse_bearing
 
-LEARN = 10
+LEARN, INTERVAL_S = 10, 60
 _MOST_LEARNT = 1000
 
 

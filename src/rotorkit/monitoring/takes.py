@@ -82,9 +82,17 @@ def read_takes(path: Path, cells: dict[str, Any], options: ImportOptions) -> lis
 
 def stated_time(path: Path, cells: dict[str, Any], options: ImportOptions) -> str | None:
     """A raw file's time, from the manifest or from its name."""
-    named = Pattern(options.pattern).match(path.absolute()) if options.pattern else None
-    time = ((named or {}) | cells).get("time")
+    time = ((_fields(path, options) or {}) | cells).get("time")
     return None if seconds_of(time) is None else time
+
+
+def _fields(path: Path, options: ImportOptions) -> dict[str, str] | None:
+    """What the pattern reads in a name; None if there is none, or the name does not fit it."""
+    pattern = Pattern(options.pattern) if options.pattern else None
+    try:
+        return pattern.match(path.absolute()) if pattern else None
+    except RotorkitError:  # it fits in two ways, as reading the file will say
+        return {}
 
 
 def _is_ours(path: Path) -> bool:
@@ -105,7 +113,7 @@ def is_take_file(path: Path, options: ImportOptions) -> bool:
     if NOT_DATA.match(path.name):
         return False
     if options.pattern:
-        return Pattern(options.pattern).match(path.absolute()) is not None
+        return _fields(path, options) is not None
     return path.suffix.lower() in (*READERS, ".h5")
 
 

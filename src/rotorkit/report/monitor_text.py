@@ -4,8 +4,7 @@ from typing import Any
 
 from rotorkit.data.machine_history import ALERT, DANGER, UNUSABLE, Line
 from rotorkit.diagnosis.finding import figure
-from rotorkit.monitoring.examine import VERDICT
-from rotorkit.monitoring.measurements import DEGREES, STRENGTH
+from rotorkit.monitoring.measurements import DEGREES, STRENGTH, VERDICT
 from rotorkit.report.grid import printable
 
 _MOST_LISTED = 3
@@ -13,7 +12,9 @@ _MOST_LISTED = 3
 
 def moment(time: str | float | None, take: int | None) -> str:
     """Such as ``take 12 (2025-03-31 14:05:00)``."""
-    when = time[:19].replace("T", " ") + " UTC" * time.endswith("Z") if isinstance(time, str) else time
+    when = (
+        time[:19].replace("T", " ") + " UTC" * time.endswith("Z") if isinstance(time, str) else time
+    )
     return f"take {take}" if time is None else f"take {take} ({when})"
 
 

@@ -10,11 +10,10 @@ from rotorkit.data.machine_history import Line
 from rotorkit.data.model import Model
 from rotorkit.errors import UsageError
 from rotorkit.ingest.options import ImportOptions
-from rotorkit.monitoring import live
+from rotorkit.monitoring.folder import followed_folder, from_folder
 from rotorkit.monitoring.running import Hook, open_watch, run
-from rotorkit.monitoring.settings import Settings
+from rotorkit.monitoring.settings import INTERVAL_S, Settings
 from rotorkit.monitoring.takes import Source, each_source, replayed
-from rotorkit.steps.acquire import acquire as acquire_step
 
 
 def monitor(
@@ -62,15 +61,19 @@ def monitor(
         raise UsageError("`discard_ok=True` and `grow_crack_mm=` are for `acquire=`")
     if acquire is not None and (sources or follow or importing):
         raise UsageError("takes from `acquire=` need no files, and no options but its own")
-    recorder = None if acquire is None else live.recorder(acquire_step, acquire, grow_crack_mm)
-    followed = live.followed_folder(sources, options) if follow else None
+    if acquire is not None:
+        from rotorkit.monitoring import daq  # loads the simulator and the devices' code
+        from rotorkit.steps.acquire import acquire as record
+
+        recorder = daq.recorder(record, acquire, grow_crack_mm)
+    followed = followed_folder(sources, options) if follow else None
     arriving = replayed(() if follow else sources, options, manifest=not follow)
-    known = replayed(healthy, options, manifest=False)
+    known = replayed(healthy, options, manifest=False) if healthy else None
     how = {"new_baseline": new_baseline, "strict": strict}
     watch = open_watch(history, settings, model, known, name=name, **how)
     if followed:
-        arriving = live.from_folder(followed, options, watch, interval_s)
-    elif recorder:
-        pause_s = live.INTERVAL_S if interval_s is None else interval_s
-        arriving = live.from_daq(recorder, Path(folder), watch, pause_s)
+        arriving = from_folder(followed, options, watch, interval_s)
+    elif acquire is not None:
+        pause_s = INTERVAL_S if interval_s is None else interval_s
+        arriving = daq.from_daq(recorder, Path(folder), watch, pause_s)
     return run(watch, arriving, hook, count or None, discard_ok=discard_ok)
