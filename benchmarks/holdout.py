@@ -8,7 +8,6 @@ mean adapted score of the set that chooses. The other constants stay as shipped.
 
 import logging
 import os
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +16,7 @@ from accuracy import ROOT, SETS, Bench
 from doc_tables import replace_table
 
 import rotorkit as rk
-from rotorkit.learn.prototype.views import VIEWS
+from rotorkit.learn.prototype.constants import DEFAULT
 from rotorkit.report.grid import Grid, as_markdown
 
 SCENARIOS = ("speed", "skewed", "partial", "healthy")
@@ -37,7 +36,7 @@ def measured_tasks(folder):
 
 def scores(scenarios, votes):
     """The adapted balanced accuracy of each scenario, with these votes."""
-    VIEWS.update({name: replace(VIEWS[name], votes=vote) for name, vote in votes.items()})
+    DEFAULT.views.update({k: DEFAULT.views[k]._replace(votes=v) for k, v in votes.items()})
 
     def adapted(source, pool, test):
         return rk.evaluate(rk.adapt(rk.pretrain(source), pool), test).content["balanced_accuracy"]
@@ -59,7 +58,7 @@ def chosen_votes(scenarios, votes):
 def main():
     logging.disable(logging.WARNING)
     sets = {name: measured_tasks(Path(os.environ["ROTORKIT_DATA"], name)) for name in SETS}
-    equal = dict.fromkeys(VIEWS, 1.0)
+    equal = dict.fromkeys(DEFAULT.views, 1.0)
     choices = {"all equal": equal} | {
         f"chosen on {name}": chosen_votes(tasks, equal) for name, tasks in sets.items()
     }

@@ -6,8 +6,7 @@ import pytest
 from signals import FAULTS, machine
 
 import rotorkit as rk
-from rotorkit.learn.prototype.matching import Problem, Shift
-from rotorkit.learn.prototype.space import Space
+from rotorkit.learn.prototype.prototypes import CARRIED
 
 LADDER = {"healthy": (0.1, 0.05, 0.01)} | {
     f"crack_{n}mm": (0.1, 0.05 * 1.6**n, 0.01) for n in (1, 2, 4, 5)
@@ -46,22 +45,13 @@ def test_align_finds_the_offset_whatever_the_class_shares(ladder, counts):
     assert scores["balanced_accuracy"] > 0.9
 
 
-@pytest.mark.parametrize(("present", "contrast"), [(12, 0.3), (4, 0)])
-def test_a_stretched_ladder_is_followed_only_if_most_of_it_is_there(present, contrast):
-    source = np.arange(12.0)[:, None] - 5.5
-    target = (1.3 * source + 0.5)[:: 12 // present]
-    space = Space(("2X",), np.array([1]), np.zeros(1), np.ones(1))
-    apart = np.where(np.eye(present)[..., None], np.inf, space.gaps(target, target))
-    known, windows = np.full(present, -1), np.ones(12)
-    problem = Problem(
-        space, source, np.arange(12), windows, np.zeros(1), target, known, apart, np.ones(1)
-    )
-    shift = Shift(np.zeros(1), np.zeros(1), np.ones(1))
-    for _ in range(10):
-        shift = problem.refine(np.arange(12)[:: 12 // present], shift)
-    assert shift.contrast == pytest.approx(contrast, abs=0.01)
-    if contrast:
-        np.testing.assert_allclose(problem.moved(shift), target, atol=0.05)
+def test_a_ladder_that_the_speed_stretches_is_followed(ladder):
+    stretched = {
+        k: (one, 0.05 * (two / 0.05) ** 1.3, rest) for k, (one, two, rest) in LADDER.items()
+    }
+    adapted = rk.adapt(ladder, machine(1700, faults=stretched))
+    scores = score(adapted, machine(1700, faults=stretched, seed=1))
+    assert scores["source_only"]["balanced_accuracy"] < 0.9 < scores["balanced_accuracy"]
 
 
 @pytest.mark.parametrize("where", ["label=healthy", "label=rub", "label!=rub"])
@@ -76,11 +66,11 @@ def test_adapting_keeps_the_source_speed(ladder):
     assert score(adapted, test)["accuracy"] >= score(ladder, test)["accuracy"] - 0.02
 
 
-def test_adapting_again_and_again_keeps_one_guess_for_each_source_prototype(model):
+def test_adapting_again_and_again_carries_each_source_prototype_once(model):
     adapted = model
     for seed in range(4):
         adapted = rk.adapt(adapted, machine(1750, seed=seed))
-    assert adapted.fitted.arrays["guessed"].sum() == len(model.fitted.arrays["guessed"])
+    assert sum(adapted.fitted.arrays["origin"] == CARRIED) == len(model.fitted.arrays["origin"])
     assert score(adapted, machine(1750, seed=9))["balanced_accuracy"] == 1
 
 
@@ -158,17 +148,16 @@ def test_a_far_speed_gets_a_note_to_adapt(model, caplog):
 def test_evidence_gives_the_true_velocity_against_healthy(model):
     rows = rk.select(machine(1500, takes=1, seed=1), where="label=unbalance")
     line = rk.predict(model, rows).content["verdicts"][0]["evidence"][0]
-    ours, healthy = map(float, re.fullmatch(r"1X (\S+) mm/s RMS, healthy (\S+)", line).groups())
+    form = r"1X (\S+) mm/s RMS, healthy (\S+) \(all channels combined; largest on ch\d\)"
+    ours, healthy = map(float, re.fullmatch(form, line).groups())
     per_g = 9806.65 / (2 * np.pi * 25)  # peak on two channels is RMS of their root sum of squares
     assert (ours, healthy) == pytest.approx((0.6 * per_g, 0.1 * per_g), rel=0.12)
 
 
 def test_calibration_narrows_the_gap_between_confidence_and_accuracy():
-    source, test = (
-        rk.simulate("healthy", "crack", rpm=1500, takes=10, rate_hz=4000, noise=5, seed=s)
-        for s in (0, 1)
-    )
-    scores = score(rk.pretrain(source), test)
+    rig = {"rpm": 1500, "takes": 10, "rate_hz": 4000, "noise": 5}
+    source, *tests = (rk.simulate("healthy", "crack", **rig, seed=s) for s in range(4))
+    scores = score(rk.pretrain(source), rk.select(*tests))
     assert scores["calibration_error"] < scores["uncalibrated_error"]
 
 

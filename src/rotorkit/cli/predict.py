@@ -19,13 +19,9 @@ DIFFERS, UNDECIDED = 10, 11
 
 
 def _line(verdict: Verdict) -> str:
-    if verdict.closest is None:
-        return printable(f"{verdict.source}: no verdict: {verdict.reason}")
-    said = f"{verdict.closest} ({verdict.probability:.0%})"
-    if verdict.prediction != verdict.closest:
-        said = f"unknown, closest to {verdict.closest}"
-    speed = f" at {verdict.rpm:.0f} rpm" if verdict.rpm else ""
-    return "\n    ".join(map(printable, [f"{verdict.source}: {said}{speed}", *verdict.evidence]))
+    speed = f" at {verdict.rpm:.0f} rpm" if verdict.rpm and verdict.closest else ""
+    lines = [f"{verdict.source}: {verdict.headline}{speed}", *verdict.grounds]
+    return "\n    ".join(map(printable, lines))
 
 
 @with_import_options

@@ -14,6 +14,7 @@ from rotorkit.data.channels import Channel, Channels
 from rotorkit.data.history import to_json
 from rotorkit.data.model import Fitted, Model, Recipe, Step
 from rotorkit.data.table import Table
+from rotorkit.io.migrations import migrated
 
 _ESCAPES = str.maketrans({"%": "%25", "/": "%2F"})
 _CRC = "crc32"
@@ -138,11 +139,15 @@ def read_model(group: h5py.Group) -> Model:
         name: tuple(stored[name]) if isinstance(stored[name], list) else stored[name]
         for name in _MODEL_FIELDS
     }
+
+    def read_fitted(place: h5py.Group) -> Fitted:
+        return migrated(_read_fitted(place), fields["classes"])
+
     return Model(
         **fields,
         channels=read_channels(group),
         recipe=read_recipe(group),
         seen=read_table(group["seen"]),
-        fitted=_read_fitted(group["fitted"]),
-        source_only=_optional(group, "source_only", _read_fitted),
+        fitted=read_fitted(group["fitted"]),
+        source_only=_optional(group, "source_only", read_fitted),
     )

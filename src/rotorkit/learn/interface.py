@@ -20,12 +20,14 @@ class Unlabelled:
 
     ``x`` is finite, except that a feature may be missing (NaN). ``rpm`` is the best speed known.
     Rows cut from one recording share a ``recording`` number. ``axes`` are the file's.
+    ``defects`` (rows, defects) is the bearing evidence of each row's whole recording.
     """
 
     x: Rows
     rpm: np.ndarray
     recording: np.ndarray
     axes: dict[str, np.ndarray] = field(default_factory=dict)
+    defects: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.x)
@@ -33,7 +35,10 @@ class Unlabelled:
     def subset(self, rows: np.ndarray) -> "Unlabelled":
         """The rows at these positions."""
         x = self.x[rows] if isinstance(self.x, np.ndarray) else take_rows(self.x, rows)
-        return replace(self, x=x, rpm=self.rpm[rows], recording=self.recording[rows])
+        defects = None if self.defects is None else self.defects[rows]
+        return replace(
+            self, x=x, rpm=self.rpm[rows], recording=self.recording[rows], defects=defects
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +103,20 @@ class Scores:
     probability: np.ndarray
     novelty: np.ndarray | None = None
     uncalibrated: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """What a learner's ``Explainer`` adds to a ``Verdict``, whose fields have the same names.
+
+    ``excused`` are orders that have risen as a fault would raise them, but so might the speed.
+    """
+
+    basis: str | None = None
+    evidence: list[str] = field(default_factory=list)
+    abnormal: bool | None = None
+    alternatives: list[str] = field(default_factory=list)
+    excused: list[float] = field(default_factory=list)
 
 
 class Learner(Protocol):

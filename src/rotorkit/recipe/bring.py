@@ -11,16 +11,17 @@ from rotorkit.data.spelling import respelled
 from rotorkit.errors import RotorkitError, UsageError
 from rotorkit.feedback import note
 from rotorkit.recipe import screening, true_speeds
+from rotorkit.recipe.bearing_evidence import with_bearing_of
 from rotorkit.recipe.defaults import WAVEFORM_SAMPLES, default_input
 from rotorkit.recipe.replay import describe, replay, typed
 from rotorkit.recipe.scalogram import Scalogram
 
 
 def as_seen_by(rows: AnyRows, model: Model) -> AnyRows:
-    """``rows`` with the flags that concern ``model``, and the spellings and speeds it knows."""
+    """``rows`` with the flags that concern ``model``, and its spellings, speeds and bearing."""
     groups = model.seen["group"] if len(model.seen) else ()
     rows = replace(rows, meta=respelled(rows.meta, model.classes, groups))
-    rows = screening.with_flags_of(rows, model.channels)
+    rows = with_bearing_of(model, screening.with_flags_of(rows, model.channels))
     return true_speeds.corrected(rows, true_speeds.of_model(model))
 
 

@@ -44,4 +44,5 @@ def default_features(rows: AnyRows, name: str) -> Samples:
     if isinstance(rows, Samples):
         return Features.of(name, rows.meta["bandwidth_hz"].min()).apply(rows)
     windows = default_windows(rows)
-    return Features.of(name, windows.bandwidth_hz).apply(windows.apply(rows, fewest_revolutions))
+    step = Features.of(name, windows.bandwidth_hz)
+    return step.apply(windows.apply(step.with_evidence(rows), fewest_revolutions))

@@ -12,6 +12,7 @@ from rotorkit.data.samples import Samples
 from rotorkit.dsp import classic, signature
 from rotorkit.dsp.integration import QUANTITIES
 from rotorkit.errors import choose
+from rotorkit.recipe.bearing_evidence import RowsT, with_defects
 from rotorkit.recipe.cutting import map_windows, revolution_samples
 from rotorkit.recipe.step import RecipeStep
 
@@ -88,8 +89,13 @@ class Features(RecipeStep):
     def feature_set(self) -> FeatureSet:
         return choose(SETS, self.set, "feature set")
 
+    def with_evidence(self, rows: RowsT) -> RowsT:
+        """``rows``, with the columns that this set takes from whole recordings."""
+        return with_defects(rows) if self.set == "signature" else rows
+
     def apply(self, windows: Samples) -> Samples:
         self._need_orders(windows)
+        windows = self.with_evidence(windows)
         meta, channels = windows.meta, windows.channels
         feature_set, band_hz = self.feature_set, self.band_hz or 0.0
         names = feature_set.names(channels, band_hz)

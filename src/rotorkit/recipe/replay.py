@@ -49,12 +49,15 @@ def replay(rows: AnyRows, recipe: Recipe, channels: Channels) -> Samples:
         rows = with_sensors(rows, channels)  # vectors need the tachometer to the end
         return last.apply(first.apply(rows) if later and not rows.recipe else rows)
     if isinstance(rows, Recordings):
-        if isinstance(first, TimeWindows) and later and isinstance(later[0], Features):
-            fewest = later[0].feature_set.fewest_revolutions
-            rows = first.apply(rows.with_channels(channels), fewest)
-        else:  # windows cut by angle follow the tachometer, so it stays until they are cut
-            pulses = [c for c in rows.channels if c.role == TACHOMETER and cuts_by_angle(recipe)]
-            rows = first.apply(rows.with_channels((*channels, *pulses)))
+        # Windows cut by angle follow the tachometer, so it stays until they are cut.
+        pulses = [c for c in rows.channels if c.role == TACHOMETER and cuts_by_angle(recipe)]
+        rows = rows.with_channels((*channels, *pulses))
+        features = later[0] if later and isinstance(later[0], Features) else None
+        rows = features.with_evidence(rows) if features else rows
+        if features and isinstance(first, TimeWindows):
+            rows = first.apply(rows, features.feature_set.fewest_revolutions)
+        else:
+            rows = first.apply(rows)
     rows = rows.with_channels(channels)
     for step in later[len(rows.recipe) - 1 :]:
         rows = step.apply(rows)

@@ -13,6 +13,7 @@ from rotorkit.report.score_tables import mark_notes
 _SHEET = (
     *("source", "time", "prediction", "closest", "probability", "novelty", "rpm", "label"),
     *("velocity_rms_mm_s", "zone", "reason", "evidence", "marks"),
+    *("basis", "alternatives", "abnormal"),
 )
 
 
@@ -43,7 +44,8 @@ def _formatted(value: Any, spec: str = "") -> str:
 def _reasons(verdict: Verdict) -> list[str]:
     closest = verdict.closest
     nearest = f"closest: {closest}" if closest and closest != verdict.prediction else None
-    return list(filter(None, [verdict.reason, nearest, *verdict.evidence]))
+    named = verdict.headline if verdict.alternatives or (nearest and verdict.abnormal) else nearest
+    return list(filter(None, [verdict.reason, named, *verdict.grounds]))
 
 
 def verdicts_grid(found: Sequence[RatedVerdict], machine: str | None, joint: str = "; ") -> Grid:
@@ -91,4 +93,5 @@ def verdicts_sheet(found: Sequence[RatedVerdict]) -> Grid:
     def cell(value: Any) -> Any:
         return "; ".join(value) if isinstance(value, list) else value
 
-    return Grid(_SHEET, [[cell(getattr(verdict, key)) for key in _SHEET] for verdict in found])
+    rows = (vars(verdict) | {"evidence": verdict.grounds} for verdict in found)
+    return Grid(_SHEET, [[cell(row[key]) for key in _SHEET] for row in rows])

@@ -14,6 +14,7 @@ from rotorkit.learn.interface import Adaptation
 from rotorkit.learn.operating_points import speeds
 from rotorkit.recipe import true_speeds
 from rotorkit.recipe.bring import to_model
+from rotorkit.recipe.verdicts import note_unknown
 
 BALANCING = ("auto", "smote", "none")
 
@@ -74,6 +75,8 @@ def adapt(
         "labelled_recordings": len(set(known["labelled"].meta["recording"])) if labelled else 0,
         "source_rpms": model.facts.get("adaptation", {}).get("source_rpms", model.rpms),
     }
+    if name == "align":
+        note_unknown(replace(model, fitted=fitted), pool.meta, unlabelled)
     return replace(
         model,
         fitted=fitted,

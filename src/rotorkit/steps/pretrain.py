@@ -17,7 +17,7 @@ from rotorkit.learn.inputs import labelled, need_classes
 from rotorkit.learn.interface import Training
 from rotorkit.learn.operating_points import speeds
 from rotorkit.learn.validation import validated
-from rotorkit.recipe import true_speeds
+from rotorkit.recipe import bearing_evidence, true_speeds
 from rotorkit.recipe.bring import to_new_model
 from rotorkit.recipe.defaults import WAVEFORM_SAMPLES
 
@@ -55,6 +55,7 @@ def pretrain(
         "training": vars(training),
         "class_rows": dict(zip(data.classes, np.bincount(data.y).tolist(), strict=True)),
         true_speeds.FACT: true_speeds.learnt(rows),
+        bearing_evidence.FACT: bearing_evidence.common_bearing(rows),
     }
     encoders = [step.encoder for step in samples.recipe if step.encoder]
     earlier: list[Document | Model] = [*([search] if search else []), *encoders]

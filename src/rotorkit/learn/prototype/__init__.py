@@ -1,1 +1,1 @@
-"""The default model: nearest prototype under a metric that allows for changes of speed."""
+"""The default model: bearing evidence first, then the nearest prototype, within set limits."""

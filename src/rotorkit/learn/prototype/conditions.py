@@ -6,37 +6,35 @@ import numpy as np
 
 from rotorkit.data.table import members
 from rotorkit.learn.interface import Unlabelled
-from rotorkit.learn.prototype.space import Space, log_speed
+from rotorkit.learn.prototype.defects import defects_of
+from rotorkit.learn.prototype.indicators import indicators
+from rotorkit.learn.prototype.space import SAME_SPEED, Space, log_speed
 from rotorkit.learn.thinning import thin
 
 _MOST_RECORDINGS = 1500
 _MOST_WINDOWS = 20_000
-_PRIOR_WINDOWS = 4
-_SAME_CONDITION = 0.85
-_SAME_CONDITION_OF_A_CLASS = 1.1  # looser, since no two classes can be merged by mistake
+_EACH = ("points", "log_rpm", "windows", "y", "defects")
 
 
 @dataclass(frozen=True)
 class Conditions:
     """The distinct states of a machine among some recordings, such as one fault on one mounting.
 
-    Each has a mean point, a speed, and a class (-1 if unlabelled). ``scatter`` is the variance
-    between the windows of a recording, and ``spread`` that between the recordings of a condition,
-    by view.
+    Each is the mean of some ``windows``, with a speed, a class ``y`` (-1 if unlabelled) and the
+    strength of each bearing defect. Between the windows of a condition, ``scatter`` is each view's
+    variance, and ``spread`` each indicator's, counting only rises.
     """
 
     points: np.ndarray
     log_rpm: np.ndarray
     windows: np.ndarray
     y: np.ndarray
+    defects: np.ndarray
     scatter: np.ndarray
     spread: np.ndarray
 
     def take(self, rows: np.ndarray) -> "Conditions":
         return replace(self, **{name: getattr(self, name)[rows] for name in _EACH})
-
-
-_EACH = ("points", "log_rpm", "windows", "y")
 
 
 def conditions(space: Space, inputs: Unlabelled, y: np.ndarray, scatter: np.ndarray) -> Conditions:
@@ -45,60 +43,64 @@ def conditions(space: Space, inputs: Unlabelled, y: np.ndarray, scatter: np.ndar
     How often a state was recorded then counts for nothing. ``scatter`` stands in for the windows'
     own until there are enough of them.
     """
-    speed, points = log_speed(inputs), space.points(inputs)
-    takes = members(inputs.recording * (y.max() + 2) + y)
-    takes = [piece for rows in takes for piece in _steady_pieces(rows, speed)]
-    first = np.array([rows[0] for rows in takes])
-    chosen = thin(np.arange(len(takes)), y[first], _MOST_RECORDINGS, "recordings")
-    takes = [takes[i] for i in np.sort(chosen)]
-    takes = [rows[:: 1 + len(rows) * len(takes) // _MOST_WINDOWS] for rows in takes]
-    counts = np.array([len(rows) for rows in takes])
-    z, starts = points[np.concatenate(takes)], np.cumsum(counts) - counts
-    means = np.add.reduceat(z, starts) / counts[:, None]
-    squares = space.by_view(np.einsum("ij,ij->j", z, z) - counts @ means**2)
-    scatter = (squares + _PRIOR_WINDOWS * scatter) / (len(z) - len(takes) + _PRIOR_WINDOWS)
-    speed, y = (np.array([column[rows].mean() for rows in takes]) for column in (speed, y))
-    each = Conditions(means, speed, counts, y, scatter, spread=0 * scatter)
-    groups = [own[merged] for own in members(y) for merged in _merged(space, each.take(own))]
-    centres = np.array([np.average(means[g], axis=0, weights=counts[g]) for g in groups])
-    apart = np.concatenate([means[g] - centre for g, centre in zip(groups, centres, strict=True)])
-    return Conditions(
-        points=centres,
-        log_rpm=np.array([np.average(speed[g], weights=counts[g]) for g in groups]),
-        windows=np.array([counts[g].sum() for g in groups]),
-        y=np.array([round(y[g[0]]) for g in groups]),
-        scatter=scatter,
-        spread=space.by_view((apart**2).sum(axis=0)) / max(len(means) - len(groups), 1),
+    speed, prior = log_speed(inputs), space.constants.prior_count
+    pieces = _steady_pieces(inputs.recording, y, speed)
+    counts, first = np.array([len(rows) for rows in pieces]), [rows[0] for rows in pieces]
+    z = space.points(inputs)[np.concatenate(pieces)]
+    means = np.add.reduceat(z, np.cumsum(counts) - counts) / counts[:, None]
+    total = np.einsum("ij,ij->j", z, z)
+
+    def pooled(centres: np.ndarray, sizes: np.ndarray, assumed: np.ndarray) -> np.ndarray:
+        squares = space.by_view(total - sizes @ centres**2)
+        return (squares + prior * assumed) / (len(z) - len(centres) + prior)
+
+    scatter = pooled(means, counts, scatter)
+    speed, defects = np.array([speed[rows].mean() for rows in pieces]), defects_of(inputs)[first]
+    each = Conditions(means, speed, counts, y[first], defects, scatter, spread=np.empty(0))
+
+    groups = [own[merged] for own in members(each.y) for merged in _merged(space, each.take(own))]
+    points, speed, defects = (
+        np.array([np.average(column[g], axis=0, weights=counts[g]) for g in groups])
+        for column in (means, speed, defects)
     )
+    owner = np.repeat(np.arange(len(groups)), [*map(len, groups)])[np.argsort(np.hstack(groups))]
+    above = np.maximum(indicators(space, z) - indicators(space, points)[owner.repeat(counts)], 0)
+    spread = 2 * (above**2).sum(axis=0) + prior * space.constants.assumed_spread**2
+    spread /= len(z) - len(groups) + prior
+    windows = np.bincount(owner, counts)
+    scatter = pooled(points, windows, scatter)
+    y = each.y[[g[0] for g in groups]]
+    return Conditions(points, speed, windows, y, defects, scatter, spread)
 
 
-def _steady_pieces(rows: np.ndarray, speed: np.ndarray) -> list[np.ndarray]:
-    """A run-up is one state for every 5% of speed."""
-    return [rows[at] for at in members((speed[rows] - speed[rows].min()) // 0.05)]
+def _steady_pieces(recording: np.ndarray, y: np.ndarray, speed: np.ndarray) -> list[np.ndarray]:
+    """The rows of each recording, cut at every 5% of speed, and thinned to fit in memory."""
+    pieces = [
+        rows[at]
+        for rows in members(recording * (y.max() + 2) + y)
+        for at in members((speed[rows] - speed[rows].min()) // (SAME_SPEED / 2))
+    ]
+    first = np.array([rows[0] for rows in pieces])
+    chosen = np.sort(thin(np.arange(len(pieces)), y[first], _MOST_RECORDINGS, "recordings"))
+    return [pieces[i][:: 1 + len(pieces[i]) * len(chosen) // _MOST_WINDOWS] for i in chosen]
 
 
 def _unlikeness(space: Space, found: Conditions) -> np.ndarray:
-    """For each pair, about ln 2 if they differ as their windows do, and more if by more."""
+    """For each pair, about 1 if they differ as their windows do, and more if by more."""
     expected = (1 / found.windows[:, None] + 1 / found.windows).astype(np.float32)
-    gaps, votes = space.gaps(found.points, found.points), space.assumed("votes")
-    total = sum(
-        vote * np.log1p(gaps[..., view] / (expected * found.scatter[view]))
-        for view, vote in enumerate(votes / votes.sum())
-    )
-    return np.where(np.abs(found.log_rpm[:, None] - found.log_rpm) > 0.1, 1e3, total)
+    usual = expected[..., None] * found.scatter.astype(np.float32)
+    total = space.unlikeness(space.gaps(found.points, found.points), usual)
+    return np.where(np.abs(found.log_rpm[:, None] - found.log_rpm) > SAME_SPEED, 1e3, total)
 
 
 def _merged(space: Space, each: Conditions) -> list[np.ndarray]:
     """The positions of the recordings in each condition, among those of one class."""
-    pairs = _unlikeness(space, each)[np.triu_indices(len(each.y), 1)]
-    limit = _SAME_CONDITION_OF_A_CLASS if each.y[0] >= 0 else _SAME_CONDITION
-    near, everyone = pairs <= limit, np.arange(len(each.y))
-    if near.all():  # these two cases need no clustering, nor its slow import
-        return [everyone]
-    if not near.any():
-        return members(everyone)
     from scipy.cluster.hierarchy import fcluster, linkage
 
+    if len(each.y) == 1:
+        return [np.zeros(1, int)]
+    pairs = _unlikeness(space, each)[np.triu_indices(len(each.y), 1)]
+    limit = space.constants.same_condition if each.y[0] < 0 else space.constants.same_in_class
     return members(fcluster(linkage(pairs, "average"), limit, "distance"))
 
 
@@ -107,4 +109,4 @@ def with_labelled(space: Space, pool: Conditions, labelled: Conditions) -> Condi
     columns = {name: np.r_[getattr(pool, name), getattr(labelled, name)] for name in _EACH}
     both = replace(pool, **columns)
     nearest = _unlikeness(space, both)[:, both.y >= 0].min(axis=1)
-    return both.take(np.flatnonzero((both.y >= 0) | (nearest > _SAME_CONDITION)))
+    return both.take(np.flatnonzero((both.y >= 0) | (nearest > space.constants.same_condition)))

@@ -1,114 +1,166 @@
 """The few measurements behind a verdict, in an analyst's terms, against the healthy reference."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
-from rotorkit.data.labels import healthy_label
-from rotorkit.data.model import Fitted
-from rotorkit.dsp.signature import HARMONICS, QUARTER_ORDERS
-from rotorkit.learn.interface import Unlabelled
+from rotorkit.data.model import Model
+from rotorkit.data.verdicts import BEARING_EVIDENCE, RESEMBLANCE
+from rotorkit.dsp.integration import QUANTITIES
+from rotorkit.dsp.signature import QUARTER_ORDERS
+from rotorkit.learn.interface import Explanation, Unlabelled
+from rotorkit.learn.prototype import limits
+from rotorkit.learn.prototype.defects import defects_of
+from rotorkit.learn.prototype.indicators import HIGH, INDICATORS
+from rotorkit.learn.prototype.limits import LIMITS
 from rotorkit.learn.prototype.prototypes import Prototypes
 from rotorkit.learn.prototype.space import feature_names, log_speed
-from rotorkit.learn.prototype.views import SMOOTHING_BANDS, columns
+from rotorkit.learn.prototype.views import ORDERS, SMOOTHING_BANDS, SUBORDERS, columns
 
 _MOST_LINES = 3
-_NOTABLE = 1.5  # times the view's usual change between speeds
-_FALL = 0.4  # a fall in vibration says less than a rise
-
-_ORDERS = {
-    "1X": HARMONICS[:1],
-    "2X": HARMONICS[1:2],
-    "harmonics": HARMONICS[2:],
-    "suborders": QUARTER_ORDERS[:2],
-}
+_MOST_WINDOWS = 200
+_NOTABLE = 0.5  # of a limit
+_EXCUSABLE, _SUSPECT = ("2X", "suborders"), 3
+_DB = 20 / np.log(10)
+_ORDERS = {"1X": [1], "2X": [2], "suborders": SUBORDERS, "orders": ORDERS}
+#: Faults that raise 2X alike, and what a label would call them.
+_ALIKE = {"crack": "crack", "misalignment": "align"}
 
 
-class _Finding(NamedTuple):
-    view: str
-    departure: float
-    text: str
+class Explainer:
+    """Describes recordings, in lines such as ``2X 3.1 mm/s RMS, healthy 0.8``.
 
-
-def explain(
-    fitted: Fitted, inputs: Unlabelled, classes: Sequence[str], verdict: int, *, is_motion: bool
-) -> list[str]:
-    """Describe one recording's windows, in lines such as ``2X 3.1 mm/s RMS, healthy 0.8``.
-
-    The reference is the nearest healthy prototype at this speed or, if the model has no healthy
-    class, the nearest of another class than the ``verdict``. Amplitudes are the root sum of squares
-    of all channels: in mm/s if these measure motion in a known unit, and otherwise as ratios.
+    The reference is the healthy class or, if there is none, the nearest other than the verdict.
     """
-    model, speed = Prototypes.from_fitted(fitted), log_speed(inputs).mean(keepdims=True)
-    space, names = model.space, feature_names(inputs)
-    if "plain" in space.views:
-        return []
-    z = space.project(np.asarray(inputs.x), names).mean(axis=0, keepdims=True)
-    healthy = healthy_label(classes)
-    eligible = model.y == classes.index(healthy) if healthy else model.y != verdict
-    eligible &= ~model.foreign
-    nearest = np.where(eligible, model.costs(model.gaps(z, speed), speed)[0], np.inf).argmin()
-    both = np.stack([z[0], model.at_speed(speed[0])[nearest]]) + space.centre
-    values = {view: both[:, space.part(view)] for view in space.views}
-    reference = classes[model.y[nearest]]
-    shaft_hz = float(np.exp(speed[0])) / 60 if is_motion else None
-    findings = [*_orders(values, shaft_hz, reference), *_broadband(values, names, reference)]
 
-    usual = dict(zip(space.views, np.sqrt(model.change), strict=True))
-    relevance = dict(zip(space.views, model.votes / model.votes.sum() / model.breadth, strict=True))
-    size = {f: _strength(f.departure) / usual[f.view] for f in findings}
-    ranked = sorted(findings, key=lambda f: -size[f] * (1 + relevance[f.view]))
-    notable = [f for f in ranked if size[f] > _NOTABLE][:_MOST_LINES]
-    if not notable:
-        notable = findings[:2] if classes[verdict] == healthy else ranked[:2]
-    return [finding.text for finding in notable]
+    def __init__(self, model: Model) -> None:
+        self.model, self.prototypes = model, Prototypes.from_fitted(model.fitted)
+
+    def __call__(self, inputs: Unlabelled, y: int, is_unknown: bool) -> Explanation:
+        """Why the windows ``inputs`` of one recording are closest to the class ``y``."""
+        known = self.prototypes
+        is_vouched = limits.vouched(known, defects_of(inputs)[:1], np.array([y]))[0]
+        basis = BEARING_EVIDENCE if is_vouched else RESEMBLANCE
+        if "plain" in known.space.views:
+            return Explanation(basis)
+        seen, healthy = _Seen.of(self.model, known, inputs), known.is_healthy[known.y]
+        share, whose = seen.against(healthy if healthy.any() else known.y != y)
+        ranked = sorted(share, key=lambda limit: -share[limit])
+        risen = [limit for limit in ranked if limit in INDICATORS and share[limit] > _NOTABLE]
+        if known.is_healthy[y] and not is_unknown:
+            shown = risen or ["1X", "2X"]
+        else:
+            shown = [limit for limit in ranked if share[limit] > 1] + risen or ranked[:1]
+        lines = [seen.line(limit, whose[limit]) for limit in [*dict.fromkeys(shown)][:_MOST_LINES]]
+        if is_unknown:  # the limit of its own class that it breaks most
+            own, nearest = seen.against(known.y == y)
+            worst = max(own, key=lambda limit: own[limit])
+            lines = [*dict.fromkeys([*lines, seen.line(worst, nearest[worst])])]
+        over = {limit for limit in risen if share[limit] > 1 and healthy.any()}
+        is_abnormal = bool(over) and share["speed"] <= 1
+        is_open = risen[:1] == ["2X"] and not (is_vouched or is_unknown)
+        lines_up = (seen.rise(limit, whose[limit]) for limit in risen if limit in _EXCUSABLE)
+        excused = [order for order, ours, theirs in lines_up if ours > _SUSPECT * theirs]
+        return Explanation(basis, lines, is_abnormal, self._untaught(y) if is_open else [], excused)
+
+    def _untaught(self, y: int) -> list[str]:
+        """If the label ``y`` names one cause of a raised 2X, those others that no label names."""
+        labels = [label.lower() for label in self.model.classes]
+        if not any(word in labels[y] for word in _ALIKE.values()):
+            return []
+        return [cause for cause, word in _ALIKE.items() if word not in " ".join(labels)]
 
 
-def _strength(departure: np.ndarray | float) -> np.ndarray:
-    return np.maximum(departure, -_FALL * departure)
+@dataclass(frozen=True)
+class _Seen:
+    """One recording's mean ``point``, and the share that it has ``used`` of each limit."""
 
+    model: Model
+    known: Prototypes
+    names: tuple[str, ...]
+    features: np.ndarray
+    point: np.ndarray
+    log_rpm: float
+    used: np.ndarray
 
-def _largest(pair: np.ndarray) -> tuple[int, float]:
-    """Where a measurement (row 0) departs most from its reference (row 1), and by how much."""
-    departures = pair[0] - pair[1]
-    at = int(_strength(departures).argmax())
-    return at, float(departures[at])
+    @classmethod
+    def of(cls, model: Model, known: Prototypes, inputs: Unlabelled) -> "_Seen":
+        some = np.arange(0, len(inputs), 1 + len(inputs) // _MOST_WINDOWS)
+        x, speed, names = inputs.x[some], log_speed(inputs)[some], feature_names(inputs)
+        z = known.space.project(x, names)
+        used = np.median(limits.used(known, z, speed, known.gaps(z, speed)), axis=0)
+        return cls(model, known, names, x.mean(axis=0), z.mean(axis=0), speed.mean(), used)
+
+    def against(self, among: np.ndarray) -> tuple[dict[str, float], dict[str, int]]:
+        """For each limit, the least share used ``among`` some prototypes, and whose that is."""
+        used = np.where(among[:, None], self.used, np.inf)
+        least, whose = used.min(axis=0), used.argmin(axis=0)
+        return dict(zip(LIMITS, least, strict=True)), dict(zip(LIMITS, whose, strict=True))
+
+    def _beside(self, prototype: int) -> np.ndarray:
+        """The recording's point, and that of ``prototype`` at the same speed."""
+        known, at = self.known, [prototype]
+        return np.vstack(
+            [self.point, known.carry(known.points[at], known.log_rpm[at], self.log_rpm)]
+        )
+
+    def rise(self, part: str, prototype: int) -> tuple[float, float, float]:
+        """The order of ``part`` that has risen most, and its velocity in mm/s here and there."""
+        orders = np.array(_ORDERS[part])
+        sizes = np.exp(self.known.space.values(self._beside(prototype), part)) / orders
+        sizes *= 1000 / (2 * np.pi * np.exp(self.log_rpm) / 60)
+        at = np.where(HIGH if part == "orders" else True, sizes[0] - sizes[1], -np.inf).argmax()
+        return float(orders[at]), sizes[0, at], sizes[1, at]
+
+    def line(self, part: str, prototype: int) -> str:
+        """One measurement, beside that of ``prototype``."""
+        known, name = self.known, self.model.classes[self.known.y[prototype]]
+        if part in _ORDERS:
+            return self._order(*self.rise(part, prototype), name)
+        both = self._beside(prototype)
+        if part == "speed":
+            return "1X does not stand out as it did in training; is the speed right?"
+        if part == "envelope":
+            ours, theirs = np.maximum(known.space.values(both, part), 0)
+            at = int(ours.argmax())
+            order = QUARTER_ORDERS[at % len(QUARTER_ORDERS)]
+            channel = self.model.channels[at * len(self.model.channels) // len(ours)].name
+            text = f"envelope near {order:g}X modulated {ours[at]:.0%}, {name} {theirs[at]:.0%}"
+            return text + (f" (on {channel})" if len(self.model.channels) > 1 else "")
+        if part == "level":
+            ratio = np.exp(-np.diff(known.space.values(both, part)[:, 0])[0])
+            return f"broadband noise {_figures(ratio)} times {name}{self._channels()}"
+        return self._pattern(both[0] - both[1], name)
+
+    def _order(self, order: float, ours: float, theirs: float, name: str) -> str:
+        text = f"{_figures(ours / theirs)} times {name}"
+        if all(channel.quantity in QUANTITIES for channel in self.model.channels):
+            text = f"{_figures(ours)} mm/s RMS, {name} {_figures(theirs)}"
+        each = self.features[columns(self.names, "order")[:, round(4 * order) - 1]]
+        return f"{'near ' if order > 2 or order % 1 else ''}{order:g}X {text}{self._channels(each)}"
+
+    def _pattern(self, change: np.ndarray, name: str) -> str:
+        space = self.known.space
+        shape = np.repeat(change[space.parts["shape"]], SMOOTHING_BANDS)
+        bands = change[space.parts["peaks"]]
+        bands = bands + shape[: len(bands)]
+        if "balance" in space.views:
+            bands = bands + change[space.parts["balance"]].reshape(-1, len(bands))
+        feature = self.names[columns(self.names, "band").flat[np.abs(bands).argmax()]]
+        channel, _, hz = feature.rsplit(".", 2)
+        return (
+            f"the shape of the spectrum differs from {name} by {_DB * bands.std():.1f} dB, "
+            f"most near {hz.removesuffix('Hz')} Hz" + (f" on {channel}" if bands.ndim > 1 else "")
+        )
+
+    def _channels(self, each: np.ndarray | None = None) -> str:
+        """Say that a figure mixes channels, and on which of them ``each`` is largest."""
+        if len(self.model.channels) == 1:
+            return ""
+        if each is None:
+            return " (mean of all channels)"
+        return f" (all channels combined; largest on {self.model.channels[each.argmax()].name})"
 
 
 def _figures(value: float) -> str:
     return np.format_float_positional(value, precision=2, fractional=False, trim="-")
-
-
-def _orders(values: dict[str, np.ndarray], shaft_hz: float | None, name: str) -> Iterator[_Finding]:
-    for view, orders in _ORDERS.items():
-        at, departure = _largest(values[view])
-        text = f"{_figures(np.exp(departure))} times {name}"
-        if shaft_hz:
-            ours, theirs = 1000 * np.exp(values[view][:, at]) / (2 * np.pi * shaft_hz * orders[at])
-            text = f"{_figures(ours)} mm/s RMS, {name} {_figures(theirs)}"
-        yield _Finding(view, departure, f"{orders[at]:g}X {text}")
-
-
-def _broadband(
-    values: dict[str, np.ndarray], names: tuple[str, ...], name: str
-) -> Iterator[_Finding]:
-    at, departure = _largest(values["level"] + values["shape"])
-    hz = (
-        names[columns(names, "band")[0, at * SMOOTHING_BANDS]].rpartition(".")[2].removesuffix("Hz")
-    )
-    yield _Finding(
-        "level", departure, f"noise near {hz} Hz {_figures(np.exp(departure))} times {name}"
-    )
-
-    depth = values["envelope"].reshape(2, -1, len(QUARTER_ORDERS)).mean(axis=1)
-    at, departure = _largest(depth)
-    ours, theirs = np.maximum(depth[:, at], 0)
-    text = f"envelope at {QUARTER_ORDERS[at]:g}X modulated {ours:.0%}, {name} {theirs:.0%}"
-    yield _Finding("envelope", departure, text)
-
-    kurtosis = values["kurtosis"].mean(axis=1)
-    ours, theirs = map(_figures, np.exp(kurtosis))
-    yield _Finding(
-        "kurtosis", kurtosis[0] - kurtosis[1], f"envelope kurtosis {ours}, {name} {theirs}"
-    )

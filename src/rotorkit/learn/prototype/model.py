@@ -1,124 +1,110 @@
 """Fit and score the default model. ``docs/default-model.md`` explains the method."""
 
-from dataclasses import replace
-
 import numpy as np
 
+from rotorkit.data.labels import is_healthy
 from rotorkit.data.model import Fitted
 from rotorkit.data.rows import LazyRows
 from rotorkit.data.table import members
 from rotorkit.learn.interface import Labelled, Scores, Training, Unlabelled
+from rotorkit.learn.prototype import constants
 from rotorkit.learn.prototype.conditions import Conditions, conditions
-from rotorkit.learn.prototype.evidence import explain as explain
-from rotorkit.learn.prototype.novelty import novelty
-from rotorkit.learn.prototype.prototypes import (
-    SEVERAL_MOUNTINGS,
-    Prototypes,
-    remount_variance,
-    speed_slope,
-)
+from rotorkit.learn.prototype.defects import defects_of, shown
+from rotorkit.learn.prototype.evidence import Explainer as Explainer
+from rotorkit.learn.prototype.limits import novelty, used
+from rotorkit.learn.prototype.prototypes import LABELLED, Prototypes, by_class
 from rotorkit.learn.prototype.space import Space, cost, log_speed
 
-_VOTES = 10.0
-_SHARPNESS = np.geomspace(0.25, 16, 61)
-_USUAL_SHARPNESS = 2.0
-_SHARPNESS_PRIOR = 8.0
-_LEAST_REMOUNT = 0.15
+_VOTES = 10  # in all, which is the unit of the constants that are costs
+_MOUNTINGS = 3  # two conditions of a class may be two loads on one mounting
 
 
 def fit(data: Labelled, options: Training) -> Fitted:
     """One prototype for each condition of each class."""
-    space = Space.of(data.inputs)
-    found = conditions(space, data.inputs, data.y, space.assumed("scatter") ** 2)
-    slope = speed_slope(space, found.points, found.log_rpm, found.y)
+    space = Space.of(data.inputs, constants.DEFAULT)
+    found = conditions(
+        space, data.inputs, data.y, space.variance * space.constants.assumed_scatter**2
+    )
+    slope, count = _slope(space, found), len(found.y)
     level = found.points - np.outer(found.log_rpm - found.log_rpm.mean(), slope)
-    stray, drift = space.assumed("stray") ** 2, space.assumed("drift") ** 2
-    remount = remount_variance(space, level, found.y)
-    model = Prototypes(
+    return Prototypes(
         space=space,
         points=found.points,
         log_rpm=found.log_rpm,
         windows=found.windows,
         shares=np.eye(len(data.classes))[found.y],
-        guessed=np.zeros(len(level), bool),
-        foreign=np.zeros(len(level), bool),
-        variance=np.tile(stray + drift, (len(level), 1)),
+        origin=np.full(count, LABELLED),
+        step=np.zeros(count),
+        variance=np.tile(space.variance, (count, 1)),
         slope=slope,
-        votes=_votes(space, replace(found, points=level)),
+        votes=_votes(space, level, found),
         scatter=found.scatter,
-        remount=np.max([remount, 2 * found.spread, _LEAST_REMOUNT * stray], axis=0),
-        change=stray + drift,
-        breadth=space.assumed("votes") / space.assumed("votes").sum(),
-        sharpness=np.array(1.0),
-    )
-    return replace(model, sharpness=_calibrate(model)).to_fitted()
+        remount=_remount(space, level, found.y),
+        spread=found.spread,
+        shows=shown(defects_of(data.inputs), data.y),
+        is_healthy=np.array([*map(is_healthy, data.classes)]),
+    ).to_fitted()
 
 
-def _votes(space: Space, found: Conditions) -> np.ndarray:
+def _slope(space: Space, found: Conditions) -> np.ndarray:
+    """The change of each number with log speed within a class, shrunk to the assumed exponents."""
+    assumed, prior = space.by_number(space.assumed("exponent")), space.constants.slope_prior
+    step = np.empty(len(found.y))
+    for own in members(found.y):
+        step[own] = found.log_rpm[own] - found.log_rpm[own].mean()
+    return (step @ found.points + prior * assumed) / (step @ step + prior)
+
+
+def _votes(space: Space, points: np.ndarray, found: Conditions) -> np.ndarray:
     """Each view's assumed votes, cut where the classes differ by little more than chance."""
-    classes, relevance = members(found.y), np.ones(len(space.views))
+    classes, votes = members(found.y), space.assumed("votes")
     if len(classes) > 1:
-        means = np.array([found.points[own].mean(axis=0) for own in classes])
-        squares = space.by_view(((found.points - means[found.y]) ** 2).sum(axis=0))
+        means = np.array([points[own].mean(axis=0) for own in classes])
+        squares = space.by_view(((points - means[found.y]) ** 2).sum(axis=0))
         noise = found.scatter * np.mean(1 / found.windows)
-        within = (squares + noise) / (len(found.y) - len(classes) + 1)
-        error = np.sqrt(2 / (len(classes) - 1) / np.minimum(space.sizes, 5))
-        chance = within * np.mean([1 / len(own) for own in classes]) * (1 + error)
-        between = np.maximum(space.by_view(means.var(axis=0, ddof=1)) - chance, 0)
-        doubt = 0.3 * within + 3 * space.assumed("stray") ** 2
-        relevance = (between / (between + doubt)) ** 0.7 + 1e-4
-    votes = space.assumed("votes") * relevance
+        within = (squares + noise) / (len(points) - len(classes) + 1)
+        chance = within * np.mean([1 / len(own) for own in classes])
+        between = np.maximum(space.by_view(means.var(axis=0, ddof=1)) - chance, 1e-4 * within)
+        votes *= between / (between + space.constants.irrelevance * (within + space.variance))
     return _VOTES * votes / votes.sum()
 
 
-def _probability(costs: np.ndarray, shares: np.ndarray, sharpness: float) -> np.ndarray:
-    """Each class's weight is that of its best prototype, so a common class gains nothing."""
-    weight = np.exp(-sharpness / 2 * (costs - costs.min(axis=1, keepdims=True)))
-    best = np.stack([(weight * share).max(axis=1) for share in shares.T], axis=1)
-    return best / best.sum(axis=1, keepdims=True)
-
-
-def _calibrate(model: Prototypes) -> np.ndarray:
-    """The sharpness that best predicts each source condition from the others, near the usual."""
-    y = model.y
-    rows = np.flatnonzero(np.bincount(y)[y] >= SEVERAL_MOUNTINGS)
-    rows = rows[:: 1 + len(rows) // 200]
-    if not len(rows):
-        return np.array(_USUAL_SHARPNESS)
-    gaps = model.gaps(model.points[rows], model.log_rpm[rows])
-    costs = cost(gaps, model.variance, model.votes)
-    costs[np.arange(len(rows)), rows] = np.inf
-    costs = np.stack([costs[:, own].min(axis=1) for own in members(y)], axis=1)
-
-    def loss(sharpness: float) -> float:
-        right = _probability(costs, np.eye(costs.shape[1]), sharpness)[
-            np.arange(len(rows)), y[rows]
-        ]
-        prior = _SHARPNESS_PRIOR * np.log(sharpness / _USUAL_SHARPNESS) ** 2
-        return prior - np.log(right + 0.01).sum()
-
-    return np.array(min(_SHARPNESS, key=loss))
+def _remount(space: Space, points: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The gap, by view, from a condition to the nearest of its class, if classes have several."""
+    classes = [own for own in members(y) if len(own) >= _MOUNTINGS]
+    if 2 * sum(map(len, classes)) <= len(y):
+        return np.zeros(len(space.views))
+    nearest = []
+    for own in classes:
+        gaps = space.gaps(points[own], points[own])
+        costs = cost(gaps, space.variance, space.assumed("votes"))
+        np.fill_diagonal(costs, np.inf)
+        nearest.append(gaps[np.arange(len(own)), costs.argmin(axis=1)])
+    return np.concatenate(nearest).mean(axis=0)
 
 
 def score(fitted: Fitted, inputs: Unlabelled) -> Scores:
-    model, speed = Prototypes.from_fitted(fitted), log_speed(inputs)
-    points, classes = model.space.points(inputs), model.shares.shape[1]
+    model, speed, defects = Prototypes.from_fitted(fitted), log_speed(inputs), defects_of(inputs)
+    points, classes = model.space.points(inputs), len(model.shows)
 
     def judge(rows: np.ndarray) -> np.ndarray:
         z = points[rows]
-        costs = model.costs(model.gaps(z, speed[rows]), speed[rows])
-        calibrated = _probability(costs, model.shares, float(model.sharpness))
-        raw = _probability(costs, np.eye(classes)[model.y], 1.0)
-        return np.c_[calibrated, raw, novelty(model, z, speed[rows])]
+        gaps = model.gaps(z, speed[rows])
+        costs = model.costs(gaps, speed[rows], defects[rows])
+        probability = model.probability(costs)
+        raw = by_class(np.exp((costs.min(axis=1)[:, None] - costs) / 2), np.eye(classes)[model.y])
+        shares = used(model, z, speed[rows], gaps)
+        excess = novelty(model, shares, defects[rows], probability.argmax(axis=1))
+        return np.c_[probability, raw, excess]
 
-    work_bytes = 8 * (model.variance.size + len(model.slope))
+    work_bytes = 8 * (2 * model.variance.size + len(model.slope))
     out = LazyRows((len(inputs), 2 * classes + 1), float, judge, work_bytes)[:]
     return Scores(out[:, :classes], novelty=out[:, -1], uncalibrated=out[:, classes:-1])
 
 
 def embed(fitted: Fitted, inputs: Unlabelled) -> np.ndarray:
     """Points with the change due to speed taken out, scaled as the cost weighs them."""
-    model, speed = Prototypes.from_fitted(fitted), log_speed(inputs)
-    weights = model.space.by_number(model.votes / model.change / model.space.sizes)
-    level = model.space.points(inputs)[:] - np.outer(speed - model.log_rpm[0], model.slope)
-    return level * np.sqrt(weights)
+    model = Prototypes.from_fitted(fitted)
+    space = model.space
+    level = model.carry(space.points(inputs)[:], log_speed(inputs), model.log_rpm[0])
+    return level * np.sqrt(space.by_number(model.votes / space.variance / space.sizes))

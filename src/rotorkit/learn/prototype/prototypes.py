@@ -1,32 +1,34 @@
-"""The default model's state, and how far a window lies from each of its prototypes."""
+"""The default model's state, and what it costs to take a window for each of its prototypes."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
 import numpy as np
 
 from rotorkit.data.model import Fitted
 from rotorkit.data.table import members
-from rotorkit.learn.prototype.space import Space, cost, denoised
+from rotorkit.learn.prototype.constants import VIEWS, Constants, View
+from rotorkit.learn.prototype.defects import defect_costs
+from rotorkit.learn.prototype.space import SAME_SPEED, Space, cost, denoised
 
-USUAL_SPEED_STEP = 0.45  # the change of log speed that a view's ``stray`` and ``drift`` refer to
-SEVERAL_MOUNTINGS = 3
+#: Where a prototype came from: labelled recordings, a pool, or labelled ones at another speed.
+LABELLED, MATCHED, CARRIED = range(3)
 
-_GUESS_ALLOWANCE = 0.3
-_SLOPE_PRIOR = 0.1
+_EACH = ("points", "log_rpm", "windows", "shares", "origin", "step", "variance")
+_SPACE = ("sizes", "centre", "scale")
 
 
 @dataclass(frozen=True)
 class Prototypes:
     """Points (prototypes, numbers), and what is known of each.
 
-    A prototype is the mean of some ``windows``, with ``shares`` (prototypes, classes). It is
-    ``guessed`` if it was carried to its speed, not measured there, and ``foreign`` if it came from
-    a target and is like no class. ``slope`` is the change of each number with log speed.
+    A prototype is the mean of some ``windows``, with class ``shares`` (prototypes, classes), an
+    ``origin``, and a ``variance`` for each view. Its limits are widened as by a ``step`` of speed.
 
-    The rest is by view. Costs use the ``votes`` and each prototype's ``variance``, and
-    ``sharpness`` turns them into probabilities. Novelty weighs the views by ``breadth``, and allows
-    for variance between windows (``scatter``), mountings (``remount``) and speeds (``change``).
+    ``slope`` is the change of each number with log speed. Each view has ``votes``, and a variance
+    between windows (``scatter``) and between mountings (``remount``). ``spread`` is the variance of
+    each indicator. ``shows`` (classes, defects) is what ``defects.shown`` found in training, and
+    ``is_healthy`` marks the healthy class.
     """
 
     space: Space
@@ -34,94 +36,84 @@ class Prototypes:
     log_rpm: np.ndarray
     windows: np.ndarray
     shares: np.ndarray
-    guessed: np.ndarray
-    foreign: np.ndarray
+    origin: np.ndarray
+    step: np.ndarray
     variance: np.ndarray
     slope: np.ndarray
     votes: np.ndarray
     scatter: np.ndarray
     remount: np.ndarray
-    change: np.ndarray
-    breadth: np.ndarray
-    sharpness: np.ndarray
+    spread: np.ndarray
+    shows: np.ndarray
+    is_healthy: np.ndarray
 
     @property
     def y(self) -> np.ndarray:
         return self.shares.argmax(axis=1)
 
     def take(self, rows: np.ndarray) -> "Prototypes":
-        each = ("points", "log_rpm", "windows", "shares", "guessed", "foreign", "variance")
-        return replace(self, **{name: getattr(self, name)[rows] for name in each})
+        return replace(self, **{name: getattr(self, name)[rows] for name in _EACH})
 
-    def at_speed(self, log_rpm: float) -> np.ndarray:
-        """Where the prototypes would lie at another speed."""
-        return self.points + np.outer(log_rpm - self.log_rpm, self.slope)
+    def joined(self, *others: "Prototypes") -> "Prototypes":
+        every = (self, *others)
+        each: dict[str, Any] = {n: np.concatenate([getattr(p, n) for p in every]) for n in _EACH}
+        return replace(self, **each)
+
+    def carry(self, points: np.ndarray, log_rpm: np.ndarray, to: np.ndarray | float) -> np.ndarray:
+        """Where ``points``, measured at ``log_rpm``, would lie at another speed."""
+        return points + np.outer(to - log_rpm, self.slope)
 
     def at_one_speed(self, z: np.ndarray, log_rpm: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The points ``z`` and the prototypes, all carried to the same speed."""
-        usual = self.log_rpm.mean()
-        return z - np.outer(log_rpm - usual, self.slope), self.at_speed(usual)
+        usual = self.log_rpm[0]
+        return self.carry(z, log_rpm, usual), self.carry(self.points, self.log_rpm, usual)
 
     def gaps(self, z: np.ndarray, log_rpm: np.ndarray) -> np.ndarray:
-        """Gaps (rows, prototypes, views) to the prototypes, each carried to the row's speed."""
+        """Gaps (rows, prototypes, views) once both sides are at one speed."""
         return self.space.gaps(*self.at_one_speed(z, log_rpm))
 
-    def in_reach(
-        self, log_rpm: np.ndarray, *, among: np.ndarray | None = None, stretch: float = 2
-    ) -> np.ndarray:
-        """A mask (rows, prototypes) of each class's prototypes at the speeds nearest to a row's.
-
-        The reach is ``stretch`` times the step to the nearest of ``among`` (by default, of all),
-        and 10% of the speed more.
-        """
+    def in_reach(self, log_rpm: np.ndarray) -> np.ndarray:
+        """A mask (rows, prototypes): those up to twice as far in speed as their class's nearest."""
         steps = np.abs(log_rpm[:, None] - self.log_rpm)
         mask = np.empty(steps.shape, bool)
         for own in members(self.y):
-            counted = own if among is None else own[among[own]]
-            nearest = steps[:, counted].min(axis=1, keepdims=True)
-            mask[:, own] = steps[:, own] <= stretch * nearest + 0.1
+            nearest = steps[:, own].min(axis=1, keepdims=True)
+            mask[:, own] = steps[:, own] <= 2 * nearest + SAME_SPEED
         return mask
 
-    def costs(self, gaps: np.ndarray, log_rpm: np.ndarray) -> np.ndarray:
-        """Costs (rows, prototypes). A guess is allowed for being less exact than a measurement."""
+    def costs(self, gaps: np.ndarray, log_rpm: np.ndarray, defects: np.ndarray) -> np.ndarray:
+        """Costs (rows, prototypes), of resemblance and of bearing evidence."""
+        constants = self.space.constants
         costs = cost(denoised(gaps, self.windows, self.scatter), self.variance, self.votes)
-        costs = costs * (1 - _GUESS_ALLOWANCE * self.guessed)
-        return np.where(self.in_reach(log_rpm), costs, np.inf)
+        costs = costs * (1 - constants.carried_discount * (self.origin == CARRIED))
+        return np.where(self.in_reach(log_rpm), costs + self.defect_costs(defects), np.inf)
+
+    def defect_costs(self, defects: np.ndarray) -> np.ndarray:
+        return defect_costs(defects, self.shows, self.space.constants)[:, self.y]
+
+    def probability(self, costs: np.ndarray) -> np.ndarray:
+        """Class probabilities (rows, classes). The worse the best fit, the less a lead means."""
+        constants, best = self.space.constants, costs.min(axis=1, keepdims=True)
+        sharpness = constants.sharpness / (1 + best / constants.blur_cost)
+        return by_class(np.exp(-sharpness / 2 * (costs - best)), self.shares)
 
     def to_fitted(self) -> Fitted:
         arrays = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "space"}
-        arrays |= {name: getattr(self.space, name) for name in ("sizes", "centre", "scale")}
-        return Fitted("linear", {"views": list(self.space.views)}, arrays)
+        arrays |= {name: getattr(self.space, name) for name in _SPACE}
+        constants = asdict(self.space.constants)
+        constants["views"] = {view: list(constants["views"][view]) for view in self.space.views}
+        settings = {"views": list(self.space.views), "constants": constants}
+        return Fitted("linear", settings, arrays)
 
     @classmethod
     def from_fitted(cls, fitted: Fitted) -> "Prototypes":
-        arrays: dict[str, Any] = dict(fitted.arrays)
-        shape = (arrays.pop(name) for name in ("sizes", "centre", "scale"))
-        return cls(Space(tuple(fitted.settings["views"]), *shape), **arrays)
+        arrays, stored = dict(fitted.arrays), fitted.settings["constants"]
+        views = {name: View(*values) for name, values in stored.get("views", VIEWS).items()}
+        constants, names = Constants(**stored | {"views": views}), tuple(fitted.settings["views"])
+        return cls(Space(constants, names, *(arrays.pop(name) for name in _SPACE)), **arrays)
 
 
-def speed_slope(space: Space, points: np.ndarray, log_rpm: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """The change of each number with log speed within a class, shrunk to the assumed exponents."""
-    assumed = space.by_number(space.assumed("exponent"))
-    step = np.empty(len(y))
-    for own in members(y):
-        step[own] = log_rpm[own] - log_rpm[own].mean()
-    return (step @ points + _SLOPE_PRIOR * assumed) / (step @ step + _SLOPE_PRIOR)
-
-
-def remount_variance(space: Space, points: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """The gap, by view, from a condition to the nearest of its class.
-
-    Two conditions of a class may be two loads, so it takes three or more, in most classes, to show
-    that every mounting is a new one.
-    """
-    classes = [own for own in members(y) if len(own) >= SEVERAL_MOUNTINGS]
-    if 2 * sum(map(len, classes)) <= len(y):
-        return np.zeros(len(space.views))
-    nearest = []
-    for own in classes:
-        gaps = space.gaps(points[own], points[own])
-        costs = cost(gaps, space.assumed("stray") ** 2, space.assumed("votes"))
-        np.fill_diagonal(costs, np.inf)
-        nearest.append(gaps[np.arange(len(own)), costs.argmin(axis=1)])
-    return np.concatenate(nearest).mean(axis=0)
+def by_class(weights: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Probabilities from each class's best prototype, so that a common class gains nothing."""
+    best = np.stack([(weights * share).max(axis=1) for share in shares.T], axis=1)
+    return best / best.sum(axis=1, keepdims=True)

@@ -1,17 +1,17 @@
 """The space that prototypes live in: all views side by side, and the cost of a gap in it."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cached_property
 
 import numpy as np
 
 from rotorkit.data.rows import Rows, map_rows
 from rotorkit.learn.interface import Unlabelled
-from rotorkit.learn.prototype.views import VIEWS, is_signature, signature_views
+from rotorkit.learn.prototype.constants import Constants
+from rotorkit.learn.prototype.views import is_signature, signature_views
 
-#: Degrees of freedom of the Student's t that each view follows. So few make a view that is far off
-#: cost little more than one that is somewhat off, and the other views decide.
-TAIL = 2.0
+#: Speeds that differ by less than this step count as one.
+SAME_SPEED = 0.1
 
 
 def feature_names(inputs: Unlabelled) -> tuple[str, ...]:
@@ -27,20 +27,21 @@ def log_speed(inputs: Unlabelled) -> np.ndarray:
 class Space:
     """``sizes[v]`` numbers for each of ``views``, less their ``centre``, over their ``scale``."""
 
+    constants: Constants
     views: tuple[str, ...]
     sizes: np.ndarray
     centre: np.ndarray
     scale: np.ndarray
 
     @classmethod
-    def of(cls, inputs: Unlabelled) -> "Space":
+    def of(cls, inputs: Unlabelled, constants: Constants) -> "Space":
         some = inputs.x[np.arange(0, len(inputs), 1 + len(inputs) // 2000)]
         views = _views(some, feature_names(inputs))
         z = np.ma.masked_invalid(np.concatenate(list(views.values()), axis=1))
         spread = z.std(axis=0).filled(0) if "plain" in views else np.ones(z.shape[1])
         scale = np.where((spread > 0) & (z.count(axis=0) > 0), spread, np.inf)
         sizes = np.array([view.shape[1] for view in views.values()])
-        return cls(tuple(views), sizes, z.mean(axis=0).filled(0), scale)
+        return cls(constants, tuple(views), sizes, z.mean(axis=0).filled(0), scale)
 
     def project(self, x: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
         """Features (rows, features) as points (rows, numbers). What is missing counts as usual."""
@@ -53,11 +54,22 @@ class Space:
 
     def assumed(self, field: str) -> np.ndarray:
         """One field of ``View``, for each view."""
-        return np.array([getattr(VIEWS[view], field) for view in self.views], float)
+        return np.array([getattr(self.constants.views[view], field) for view in self.views], float)
 
-    def part(self, view: str) -> slice:
-        stop = self.sizes[: self.views.index(view) + 1].sum()
-        return slice(stop - self.sizes[self.views.index(view)], stop)
+    @cached_property
+    def variance(self) -> np.ndarray:
+        """Each view's squared tolerance."""
+        return self.assumed("tolerance") ** 2
+
+    @cached_property
+    def parts(self) -> dict[str, slice]:
+        """Where each view's numbers are."""
+        stops = np.cumsum(self.sizes)
+        return dict(zip(self.views, map(slice, stops - self.sizes, stops), strict=True))
+
+    def values(self, points: np.ndarray, view: str) -> np.ndarray:
+        """The numbers of one view of the signature, as they were measured."""
+        return points[..., self.parts[view]] + self.centre[self.parts[view]]
 
     def by_view(self, values: np.ndarray) -> np.ndarray:
         """The mean over each view's numbers: (..., numbers) to (..., views)."""
@@ -70,10 +82,17 @@ class Space:
     def gaps(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """The mean squared difference of each pair of points, as (first, second, views)."""
         out = np.empty((len(self.sizes), len(first), len(second)), np.float32)
-        for view, (start, stop) in enumerate(pairwise([0, *np.cumsum(self.sizes)])):
-            a, b = first[:, start:stop], second[:, start:stop]
-            out[view] = (np.vecdot(a, a)[:, None] + np.vecdot(b, b) - 2 * a @ b.T) / (stop - start)
+        for view, part in enumerate(self.parts.values()):
+            a, b = first[:, part], second[:, part]
+            out[view] = (np.vecdot(a, a)[:, None] + np.vecdot(b, b) - 2 * a @ b.T) / a.shape[1]
         return np.maximum(out, 0, out=out).transpose(1, 2, 0)
+
+    def unlikeness(
+        self, gaps: np.ndarray, usual: np.ndarray, among: np.ndarray | bool = True
+    ) -> np.ndarray:
+        """1 if ``gaps`` (..., views) are as ``usual``. Only the views ``among`` count."""
+        votes = self.assumed("votes") * among
+        return cost(gaps, usual / 2, votes) / (3 * np.log(2) * votes.sum())
 
 
 def _views(x: np.ndarray, names: tuple[str, ...]) -> dict[str, np.ndarray]:
@@ -86,6 +105,15 @@ def denoised(gaps: np.ndarray, windows: np.ndarray, scatter: np.ndarray) -> np.n
 
 
 def cost(gaps: np.ndarray, variance: np.ndarray, votes: np.ndarray) -> np.ndarray:
-    """Minus twice the log likelihood of ``gaps`` (..., views), up to a constant."""
-    terms = np.log1p(gaps / (TAIL * variance).astype(np.float32))
-    return (1 + TAIL) * np.asarray(sum(terms[..., view] * vote for view, vote in enumerate(votes)))
+    """Minus twice the log likelihood of ``gaps`` (..., views), up to a constant.
+
+    Each view follows Student's t with two degrees of freedom. One that is far off then costs little
+    more than one that is somewhat off, and the other views decide.
+    """
+    terms = np.log1p(gaps / (2 * variance).astype(np.float32))
+    return 3 * np.asarray(sum(terms[..., view] * vote for view, vote in enumerate(votes)))
+
+
+def weight(gaps: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    """What a point counts for in a mean, under the distribution of ``cost``."""
+    return 3 / (2 + gaps / variance)

@@ -4,44 +4,14 @@ A distance weighs each view as a few independent measurements, however many numb
 the one number of the 1X amplitude is not drowned by hundreds of bands.
 """
 
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
+from rotorkit.dsp.signature import QUARTER_ORDERS
 
-@dataclass(frozen=True)
-class View:
-    """What is assumed of a view before any data.
-
-    It counts as ``votes`` independent measurements, and grows as speed to the power ``exponent``.
-    Between two speeds, each condition's numbers stray from that law by about ``stray``, and all
-    conditions together by about ``drift``. Between windows they scatter by about ``scatter``.
-    """
-
-    votes: float
-    exponent: float
-    stray: float
-    drift: float
-    scatter: float
-
-
-VIEWS = {
-    "1X": View(1.5, 2, 0.6, 0.3, 0.12),
-    "2X": View(0.6, 1, 0.6, 0.8, 0.15),
-    "harmonics": View(0.3, 1, 0.7, 0.7, 0.25),
-    "suborders": View(0.2, 1, 0.5, 0.5, 0.3),
-    "orders": View(1.8, 1, 0.7, 0.7, 0.3),
-    "direction": View(0.4, 0, 0.35, 0.3, 0.2),
-    "level": View(0.3, 1, 0.2, 0.3, 0.05),
-    "shape": View(1.0, 0, 0.15, 0.15, 0.05),
-    "peaks": View(6.0, 0, 0.14, 0.1, 0.09),
-    "balance": View(6.0, 0, 0.14, 0.1, 0.1),
-    "envelope": View(2.5, 0, 0.04, 0.02, 0.03),
-    "kurtosis": View(0.4, 0, 0.35, 0.2, 0.2),
-    "plain": View(1.0, 0, 0.5, 0.5, 0.3),  # features other than the signature, standardised
-}
 SMOOTHING_BANDS = 5
+SUBORDERS, ORDERS = QUARTER_ORDERS[:2], QUARTER_ORDERS[4:]
 
 
 @lru_cache(maxsize=16)
@@ -78,9 +48,8 @@ def signature_views(x: np.ndarray, names: tuple[str, ...]) -> dict[str, np.ndarr
     views = {
         "1X": harmonics[:, :1],
         "2X": harmonics[:, 1:2],
-        "harmonics": harmonics[:, 2:],
-        "suborders": orders[:, :2],
-        "orders": orders[:, 4:],
+        "suborders": orders[:, : len(SUBORDERS)],
+        "orders": orders[:, -len(ORDERS) :],
         "direction": np.c_[harmonic[..., 0] - harmonics[:, :1], backward.reshape(len(x), -1)],
         "level": level,
         "shape": (smooth - level)[:, ::SMOOTHING_BANDS],

@@ -1,0 +1,82 @@
+"""What the windows of one recording come to, taken together."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rotorkit.data.labels import is_healthy
+from rotorkit.data.model import Model
+from rotorkit.data.table import Table, members
+from rotorkit.data.verdicts import UNKNOWN_LABEL
+from rotorkit.learn import catalogue
+from rotorkit.learn.interface import Scores, Unlabelled
+
+_PLAINLY_NOT = 0.1  # a window's probability of being healthy
+_LASTING_SECONDS = 2
+_INTERMITTENT_SHARE, _INTERMITTENT_SECONDS = 0.25, 1
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    """The closest class ``y`` of the windows at the positions ``rows``.
+
+    If those are only a part of the recording, ``where`` says which.
+    """
+
+    prediction: str
+    y: int
+    probability: float
+    novelty: float | None
+    rows: np.ndarray
+    where: str = ""
+
+
+def conclusions(model: Model, meta: Table, data: Unlabelled) -> Iterator[Conclusion]:
+    """One for each recording. Its healthy windows do not outvote a stretch that is not."""
+    scores = alone = catalogue.score(model.fitted, data)
+    if data.defects is not None and (data.defects >= 1).any():
+        # Bearing evidence is that of a whole recording, so it cannot show when a fault began.
+        alone = catalogue.score(model.fitted, replace(data, defects=None))
+
+    def pooled(of: Scores, rows: np.ndarray, where: str = "") -> Conclusion:
+        probability = of.probability[rows].mean(axis=0)
+        y = int(probability.argmax())
+        novelty = None if of.novelty is None else float(np.median(of.novelty[rows]))
+        is_new = (novelty or 0) > 1 or (where and is_healthy(model.classes[y]))
+        prediction = UNKNOWN_LABEL if is_new else model.classes[y]
+        return Conclusion(prediction, y, float(probability[y]), novelty, rows, where)
+
+    for own in members(data.recording):
+        whole = pooled(scores, own)
+        healthy = whole if is_healthy(whole.prediction) else pooled(alone, own)
+        stretch = is_healthy(healthy.prediction) and _unhealthy(alone, meta, own, healthy.y)
+        yield pooled(scores, *stretch) if stretch else whole
+
+
+def _unhealthy(
+    scores: Scores, meta: Table, own: np.ndarray, healthy: int
+) -> tuple[np.ndarray, str] | None:
+    """The windows among ``own`` that are plainly not healthy, and when they were."""
+    own = own[np.argsort(meta["start"][own], kind="stable")]
+    is_bad = scores.probability[own, healthy] < _PLAINLY_NOT
+    if scores.novelty is not None:
+        is_bad |= scores.novelty[own] > 1
+    edges = np.stack([meta["start"][own], meta["stop"][own]]) - meta["start"][own[0]]
+    seconds = meta["samples"][own] / meta["rate_hz"][own]
+    begin_s, end_s = np.round(edges * seconds / np.maximum(edges[1] - edges[0], 1), 2)
+    if not len(at := _more_than_a_knock(is_bad, begin_s, end_s)):
+        return None
+    span = f"between {begin_s[at[0]]:.1f} and {end_s[at[-1]]:.1f} s"
+    return own[at], f"seen in {len(at)} of {len(own)} windows, {span}"
+
+
+def _more_than_a_knock(is_bad: np.ndarray, begin_s: np.ndarray, end_s: np.ndarray) -> np.ndarray:
+    """The positions of the bad windows if they are many, or of their longest run if it lasts."""
+    bad, share = np.flatnonzero(is_bad), is_bad.mean()
+    if not len(bad) or (
+        share >= _INTERMITTENT_SHARE and share * end_s[-1] >= _INTERMITTENT_SECONDS
+    ):
+        return bad
+    run = max(np.split(bad, np.flatnonzero(np.diff(bad) > 1) + 1), key=len)
+    return run if end_s[run[-1]] - begin_s[run[0]] >= _LASTING_SECONDS else run[:0]
