@@ -44,6 +44,12 @@ HEADLINE = {
     "1D-CNN with ADDA": "cnn1d + adda",
     "random forest": "rf",
 }
+RIG_COLUMNS = {
+    "before": "source-only",
+    "accuracy": "adapted",
+    "unknown": "called unknown",
+    "labelled": "healthy pool labelled",
+}
 MOST_HARM, MOST_UNKNOWN = 2, 5
 
 
@@ -193,8 +199,8 @@ def misses(results):
         before = found.get("before") or source_only.get("accuracy", 0)
         if value < max(floor, before - MOST_HARM):
             yield f"{name} {scenario}: {value:.1f}; the floor is {floor}, source-only {before:.1f}"
-        if scenario == "speed" and found.get("unknown", 0) > MOST_UNKNOWN:
-            yield f"{name} speed: {found['unknown']:.1f}% called unknown"
+        if name in SETS and scenario != "novel" and found["unknown"] > MOST_UNKNOWN:
+            yield f"{name} {scenario}: {found['unknown']:.1f}% called unknown"
 
 
 def tables(results):
@@ -228,7 +234,7 @@ def tables(results):
         for n in FLOORS["simulated cracks"]
     ]
     rigs = [
-        [s, *(cell("random rigs", DEFAULT, s, key) for key in ("before", "accuracy", "labelled"))]
+        [s, *(cell("random rigs", DEFAULT, s, key) for key in RIG_COLUMNS)]
         for s in simulated.POOLS
     ]
     shown = [(n, s) for n in SETS for s in NETWORK_SCENARIOS]
@@ -242,7 +248,7 @@ def tables(results):
         "methods": grid(["method", *header, "adi s", "hit s"], methods),
         "doubt": grid(["%", *header], doubts)
         + f"\nIn `novel`, the share called unknown is {novel}.",
-        "rigs": grid(["scenario", "source-only", "adapted", "healthy pool labelled"], rigs),
+        "rigs": grid(["scenario", *RIG_COLUMNS.values()], rigs),
         "cracks": grid(
             [
                 "noise",

@@ -13,6 +13,7 @@ from rotorkit.physics.presets import random_rig
 
 MAKEFILE = Path(__file__).parents[1] / "shell" / "Makefile"
 RIG_SEEDS = range(100, 112)  # none of these rigs was in view when the defaults were chosen
+TUNING_SEEDS = range(8)
 SPEED_SHARES = (0.7, 0.87, 1.08)  # of the speed that a rig was drawn for
 FAULTS = ("healthy", "unbalance", "misalignment", "bearing-inner", "bearing-outer", "crack")
 #: The share of the faults that each scenario's pool holds, beside healthy.
@@ -30,6 +31,7 @@ def means(pairs):
     return {
         "before": 100 * np.mean([f["source_only"]["balanced_accuracy"] for f in found]),
         "accuracy": 100 * np.mean([f["balanced_accuracy"] for f in found]),
+        "unknown": 100 * np.mean([f["unknown_share"] for f in found]),
         "labelled": 100 * np.mean([f["balanced_accuracy"] for f in helped]),
     }
 
@@ -70,13 +72,12 @@ def graded_rig(rng, sensor):
     return rig.but(severities=severities, sensor={"kind": sensor})
 
 
-def random_rigs():
-    """Three speed pairs of each rig, by scenario: 3 takes a class to learn, 2 others to test.
+def random_tasks(seeds):
+    """Each task's scenario, source, pool and test: 3 takes a class to learn, 2 others to test.
 
     Each task draws its own classes for the pool, which ``shell/Makefile`` has no words for.
     """
-    pairs = {scenario: [] for scenario in POOLS}
-    for seed, sensor in zip(RIG_SEEDS, itertools.cycle(("accelerometer", "accelerometers"))):
+    for seed, sensor in zip(seeds, itertools.cycle(("accelerometer", "accelerometers"))):
         rng = np.random.default_rng(seed)
         rig = graded_rig(rng, sensor)
         low, middle, high = speeds = [round(share * rig.run.rpm[0]) for share in SPEED_SHARES]
@@ -85,11 +86,17 @@ def random_rigs():
         train, test = (rk.select(rows, where=f"take_number{sign}3") for sign in ("<=", ">"))
         faults = sorted(set(rows.meta["label"]) - {"healthy"})
         for source, target in ((low, high), (high, middle), (middle, low)):
-            model = rk.pretrain(at(train, source))
             for scenario, share in POOLS.items():
                 drawn = rng.permutation(faults)[: round(share * len(faults))]
                 present = f"label={','.join(['healthy', *drawn])}"
                 pool = rk.select(at(train, target), where=present)
                 tested = rk.select(at(test, target), where=present if share else ())
-                pairs[scenario].append(scores(model, pool, tested))
+                yield scenario, at(train, source), pool, tested
+
+
+def random_rigs():
+    """The scores of three speed pairs of each rig, by scenario."""
+    pairs = {scenario: [] for scenario in POOLS}
+    for scenario, source, pool, test in random_tasks(RIG_SEEDS):
+        pairs[scenario].append(scores(rk.pretrain(source), pool, test))
     return {scenario: means(found) for scenario, found in pairs.items()}
