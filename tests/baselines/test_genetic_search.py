@@ -20,7 +20,7 @@ from rotorkit.search.workers import Processes, Workers
 
 needs_pools = pytest.mark.skipif(
     os.name == "nt" and hasattr(ctypes.windll.ntdll, "wine_get_version"),
-    reason="under Wine, even the standard library's process pool hangs",
+    reason="under Wine, Dask and even the standard library's process pool hang",
 )
 
 SHORT = Plan(population=4, generations=3)
@@ -109,6 +109,7 @@ def test_a_dead_process_costs_one_candidate():
     assert len(found.candidates) == 12
 
 
+@needs_pools
 def test_a_dask_cluster_survives_lost_workers(tmp_path, monkeypatch):
     dask, distributed = pytest.importorskip("dask"), pytest.importorskip("distributed")
     expected = search()
@@ -134,6 +135,7 @@ def test_a_dask_cluster_survives_lost_workers(tmp_path, monkeypatch):
             search(workers=cluster.Cluster(evaluate, address))
 
 
+@needs_pools
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
     pytest.importorskip("distributed")
     monkeypatch.setattr(cluster, "CONNECT_S", 0.2)
