@@ -16,6 +16,7 @@ fi
 out=$PWD/out/$profile
 [[ $profile == full ]] || rm -rf "$out"
 
+python benchmarks/floors.py "$profile"
 python benchmarks/accuracy.py "$profile"
 make -s -j2 -C shell/crack-study PROFILE="$profile" OUT="$out/crack"
 bash shell/simulation-study/run.sh "$profile" "$out/simulation"
