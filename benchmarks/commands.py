@@ -70,6 +70,7 @@ WORK = {
     "adapt model.h5 rig.h5 -o out.h5": lambda _: saved(rk.adapt(model(), rig())),
     "evaluate model.h5 rig.h5 -o out.h5": lambda _: saved(rk.evaluate(model(), rig())),
     "predict model.h5 rig.h5 -o out.h5": lambda _: saved(rk.predict(model(), rig())),
+    "diagnose rig.h5 -o out.h5": lambda _: saved(rk.diagnose(rig())),
     "info rig.h5": lambda _: rk.info(rig()),
     "plot rig.h5 -o out.png": lambda _: rk.plot(rig(), output="out.png"),
     "report verdicts.h5 -o out.html": lambda _: rk.make_report(

@@ -22,7 +22,9 @@ ORDERS = {"bpfo": 3.585, "bpfi": 5.415, "bsf": 2.357, "ftf": 0.398}
 def damaged_outer_race(seconds):
     rng = np.random.default_rng(0)
     turns = np.arange(seconds * RATE_HZ) * RPM / 60 / RATE_HZ
-    strikes = np.diff(np.floor(ORDERS["bpfo"] * turns), prepend=0) * rng.lognormal(3, 0.3, len(turns))
+    strikes = np.diff(np.floor(ORDERS["bpfo"] * turns), prepend=0) * rng.lognormal(
+        3, 0.3, len(turns)
+    )
     ringing = lfilter(*iirpeak(4000, 10, RATE_HZ), strikes + rng.standard_normal(len(turns)))
     return ringing + 0.1 * np.sin(2 * np.pi * turns) + 0.05 * rng.standard_normal(len(turns))
 
@@ -40,7 +42,9 @@ def ours(seconds):
 
     signal = damaged_outer_race(seconds)
     bearing = " ".join(f"{name}={order}" for name, order in ORDERS.items())
-    return cpu_seconds(lambda: rk.diagnose(rk.from_array(signal, RATE_HZ, rpm=RPM, bearing=bearing)))
+    return cpu_seconds(
+        lambda: rk.diagnose(rk.from_array(signal, RATE_HZ, rpm=RPM, bearing=bearing))
+    )
 
 
 def main():

@@ -85,7 +85,9 @@ def write_tables(results):
         return f"{results[scenario, name]['score']:.1f}" if (scenario, name) in results else ""
 
     names = list(FLOORS["blind"])
-    rows = [[title, *(cell(scenario, name) for name in names)] for scenario, title in HEADLINE.items()]
+    rows = [
+        [title, *(cell(scenario, name) for name in names)] for scenario, title in HEADLINE.items()
+    ]
     table = as_markdown(Grid(["", *names], rows, "l" + "r" * len(names)))
     replace_table(ROOT / "README.md", "unseen", table.replace("\\`", "`"))
     rows = [

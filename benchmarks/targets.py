@@ -92,6 +92,14 @@ def predict(folder, share):
     yield row("`predict`, three channels at 20 kHz", many, "real time", 2 * count, 100)
 
 
+def diagnose(folder, share):
+    find, work = script("diagnosing.py"), "`diagnose`, one channel at 64 kHz"
+    yield row(f"{work}, 4 s", find("rotorkit"), "real time", 4, 100)
+    yield row(f"{work}, 60 s", find("a minute"), "real time", 60, 100)
+    theirs = find("peer", needed=False)
+    yield row(f"{work}, 4 s", find("rotorkit"), "predictive-maintenance-mcp", theirs, 3)
+
+
 def start(folder, share):
     ours, theirs = fastest([[PROGRAM, "--help"], [sys.executable, "-c", "import typer, rich"]], 7)
     yield row("`--help`", ours, "`import typer, rich`", theirs, 1 / 3)
@@ -127,7 +135,7 @@ def simulation(folder, share):
 GROUPS = {
     group.__name__: group
     for group in (
-        *(main_job, features, predict, start, text_files),
+        *(main_job, features, predict, diagnose, start, text_files),
         *(scalogram, training, simulation),
     )
 }

@@ -24,7 +24,7 @@ _CHECK = (
     "to see how fast it grows."
 )
 _CHECK_ORDER = (
-    "Compare this order with the defect orders of every bearing nearby (`bearing=`), and with "
+    "Compare this order with the defect orders of every bearing nearby, and with "
     "gears, belts and other shafts. If it vanishes the moment the power is cut, it is electrical."
 )
 

@@ -16,6 +16,7 @@ EXACT = 0.002  # a comb within this share of a whole order, or of the mains, is 
 
 _NUMBERS = np.arange(1, HARMONICS + 1)[:, None]
 _CAP = 1.5
+_SKIRT, _SKIRT_BINS = 0.75, 6  # a lower peak so near a tall one is only its side lobe
 _FIRST_LINE = 1.8
 _LOBE = np.arange(-2 * PADDING, 2 * PADDING + 1)
 
@@ -109,6 +110,8 @@ class Lines:
 def summit(orders: np.ndarray, scores: np.ndarray, weights: np.ndarray | float = 1) -> Comb:
     """The best peak of ``scores`` (orders, bands), once each peak is multiplied by its weight."""
     profile = scores.max(axis=1)
-    peaks = np.where(profile >= maximum_filter1d(profile, HARMONICS + 1), profile, 0) * weights
+    is_peak = profile >= maximum_filter1d(profile, HARMONICS + 1)
+    is_peak &= profile >= _SKIRT * maximum_filter1d(profile, 2 * _SKIRT_BINS * HARMONICS + 1)
+    peaks = np.where(is_peak, profile, 0) * weights
     at = int(np.argmax(peaks))
     return Comb(float(orders[at]), int(np.argmax(scores[at])), float(peaks[at]))

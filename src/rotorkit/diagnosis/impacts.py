@@ -118,18 +118,27 @@ def find_impacts(
     while len(found) < len(defects):
         combs = {fault: near(fault) for fault in defects if fault not in found}
         each = {fault: _described(lines, comb, fault) for fault, comb in combs.items()}
-        clear = [fault for fault in each if each[fault].strength >= _KEEPS_LINES]
-        if not clear:
+        if not (best := _clearest(combs, each)):
             found |= each
             break
-        # A ball's order often lies at a race's, and then only its sidebands speak for it.
-        best = max(clear, key=lambda f: combs[f].score - _BALL_SIDEBANDS * (f == BALL))
         found[best] = each[best]
         lines.erase(combs[best].order, combs[best].spacing or 1)
     if bearing:
         found[BALL] = _ball(spectra, found[BALL], found[CAGE])
     other = _described(lines, _any_other(lines, shaft_hz, speed_error), UNEXPLAINED)
     return {fault: found[fault] for fault in defects} | {UNEXPLAINED: other}
+
+
+def _clearest(combs: dict[str, Comb], each: dict[str, Impacts]) -> str | None:
+    """The defect that best explains the lines, if any is more than a trace."""
+    least = 1 if any(impacts.strength >= 1 for impacts in each.values()) else _KEEPS_LINES
+    clear = [fault for fault in each if each[fault].strength >= least]
+    if BALL in clear and CAGE in clear:  # the cage's harmonics can mimic a ball's sidebands
+        turns = combs[BALL].order / combs[CAGE].order
+        if abs(turns - round(turns)) < 2 * EXACT * turns:
+            clear.remove(BALL)
+    # A ball's order often lies at a race's, and then only its sidebands speak for it.
+    return max(clear, key=lambda f: combs[f].score - _BALL_SIDEBANDS * (f == BALL), default=None)
 
 
 def _any_other(lines: Lines, shaft_hz: float, speed_error: float) -> Comb:
@@ -153,7 +162,7 @@ def _ball(spectra: EnvelopeSpectra, ball: Impacts, cage: Impacts) -> Impacts:
     bursts = min(spectra.kurtosis / _BURST_KURTOSIS, cage.depth / _BURST_DEPTH)
     return (
         replace(cage, strength=bursts)
-        if cage.harmonics and bursts >= max(1, ball.strength)
+        if cage.harmonics and cage.strength < 1 and bursts >= max(1, ball.strength)
         else ball
     )
 

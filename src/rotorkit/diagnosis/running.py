@@ -6,7 +6,9 @@ import numpy as np
 
 from rotorkit.diagnosis.baseline import nearest_in_speed
 from rotorkit.diagnosis.evidence import ChannelEvidence, Evidence
+from rotorkit.diagnosis.impacts import DEFECTS, UNEXPLAINED
 
+_PLAIN = 2  # the strength of a train that the noise of an idle cable does not reach
 _RESONANCE = 1.25
 _QUIET_M_S2 = 0.02  # RMS; the quietest running machines have several times this
 _QUIET_SHARE = 0.2  # of the baseline's level
@@ -21,7 +23,8 @@ def why_stopped(evidence: Evidence, baseline: Sequence[Evidence] = ()) -> str | 
         shares = [levels[c.channel.name] / _level(c) for c in usual if c.channel.name in levels]
         if shares and max(shares) < _QUIET_SHARE and not evidence.speed_found:
             return f"no shaft speed shows, and the level is {max(shares):.0%} of the baseline's"
-    if evidence.speed_found or any(evidence.strength(f) >= 1 for f in evidence.channels[0].impacts):
+    damaged = max(map(evidence.strength, DEFECTS)) >= 1 or evidence.strength(UNEXPLAINED) >= _PLAIN
+    if evidence.speed_found or damaged:
         return None
     sign = f"nothing turns near {evidence.rpm:.0f} rpm, and"
     if all(c.channel.quantity == "acceleration" for c in evidence.channels) and (

@@ -1,0 +1,123 @@
+"""What cannot be judged is never called normal."""
+
+import re
+
+import numpy as np
+import pytest
+from diagnosis.machines import (
+    BEARING,
+    RATE_HZ,
+    diagnosis_of,
+    faults,
+    impacts,
+    recorded,
+    sound,
+    turning,
+)
+from hypothesis import given
+from hypothesis import strategies as st
+
+import rotorkit as rk
+from rotorkit.data.history import to_json
+from rotorkit.errors import RotorkitError
+
+TURNS = turning(seconds=2)
+NOISE = np.random.default_rng(0).standard_normal(len(TURNS))
+HUM = np.sin(2 * np.pi * 50 * np.arange(len(TURNS)) / RATE_HZ)
+BROKEN = {
+    "is flat": np.zeros(len(TURNS)),
+    "is clipped": np.clip(sound(TURNS), -0.08, 0.08),
+    "not finite": np.where(np.arange(len(TURNS)) == 99, np.nan, sound(TURNS)),
+}
+
+
+@pytest.mark.parametrize("unit", ["g", None])
+@pytest.mark.parametrize("signal", [NOISE, NOISE + 5 * HUM, np.cumsum(NOISE) / 50 + NOISE])
+def test_a_sensors_own_noise_is_a_stopped_machine(signal, unit):
+    diagnosis = diagnosis_of(recorded(0.01 * signal, unit=unit), bearing=BEARING)
+    assert diagnosis.status == "stopped" and not diagnosis.findings
+
+
+def test_a_machine_that_only_its_neighbours_shake_is_stopped():
+    assert diagnosis_of(recorded(0.01 * sound(TURNS, ()))).status == "stopped"
+    quiet, running = recorded(0.1 * sound(TURNS, ()), unit=None), recorded(sound(TURNS), unit=None)
+    assert "of the baseline's" in diagnosis_of(quiet, baseline=running).reason
+
+
+def test_a_running_machine_need_not_show_its_speed():
+    diagnosis = diagnosis_of(recorded(sound(TURNS, ())))
+    assert diagnosis.status == "normal" and "stated one is used" in diagnosis.notes[0]
+
+
+@pytest.mark.parametrize("problem", BROKEN)
+def test_a_broken_channel_is_unusable_even_beside_a_sound_one(problem):
+    for channels in ([BROKEN[problem]], [sound(TURNS, seed=1), BROKEN[problem]]):
+        diagnosis = diagnosis_of(recorded(*channels), machine="group1-flexible")
+        assert diagnosis.status == "unusable" and problem in diagnosis.reason
+        assert diagnosis.zone is None
+
+
+@pytest.mark.parametrize("problem", BROKEN)
+def test_damage_beside_a_broken_channel_is_still_reported(problem):
+    damaged = sound(TURNS, seed=1) + impacts(TURNS, 3.053)
+    diagnosis = diagnosis_of(recorded(BROKEN[problem], damaged), bearing=BEARING)
+    assert faults(diagnosis) == ["bearing_outer"] and problem in diagnosis.notes[0]
+
+
+def test_a_bearing_that_clips_its_sensor_is_named():
+    signal = np.clip(sound(TURNS) + impacts(TURNS, 3.053, size=40), -1, 1)
+    assert faults(diagnosis_of(recorded(signal), bearing=BEARING)) == ["bearing_outer"]
+
+
+@pytest.mark.parametrize(
+    ("signal", "rate_hz", "reason"),
+    [
+        (sound(TURNS)[:3000], RATE_HZ, "revolutions"),
+        (sound(TURNS)[:100], RATE_HZ, "too little"),
+        (sound(TURNS)[::50], RATE_HZ / 50, "record at"),
+    ],
+)
+def test_too_little_data_is_unusable(signal, rate_hz, reason):
+    diagnosis = diagnosis_of(recorded(signal, rate_hz=rate_hz), bearing=BEARING)
+    assert diagnosis.status == "unusable" and reason in diagnosis.reason
+
+
+@pytest.mark.parametrize("stated", [700, 1000, 1900, 2760])
+def test_a_wrong_stated_speed_is_not_normal(stated):
+    assert (
+        diagnosis_of(recorded(sound(TURNS, [(1, 0.05), (2, 0.02)]), rpm=stated)).status != "normal"
+    )
+
+
+def test_what_cannot_be_diagnosed_at_all_is_one_clear_error():
+    healthy = recorded(sound(TURNS))
+    with pytest.raises(RotorkitError, match="has no shaft speed"):
+        rk.diagnose(recorded(sound(TURNS), rpm=None))
+    with pytest.raises(RotorkitError, match="holds windows; a diagnosis needs whole recordings"):
+        rk.diagnose(rk.segment(healthy))
+    with pytest.raises(RotorkitError, match="no recording fit for a baseline"):
+        rk.diagnose(healthy, baseline=recorded(0.001 * NOISE))
+
+
+@pytest.mark.filterwarnings("error")
+@given(
+    samples=st.integers(2, 6000),
+    rate_hz=st.sampled_from([50, 300, 2000, 50_000]),
+    rpm=st.floats(10, 40_000),
+    scale=st.sampled_from([1e-20, 1e-3, 1e15]),
+    shape=st.sampled_from(["noise", "tone", "spike", "step"]),
+    unit=st.sampled_from(["g", "mm/s", "um", "V", None]),
+    bearing=st.sampled_from([None, "6205", "bpfo=20.1 bpfi=22.9"]),
+)
+def test_any_signal_gets_a_status(samples, rate_hz, rpm, scale, shape, unit, bearing):
+    at = np.arange(samples)
+    shapes = {
+        "noise": NOISE[:samples],
+        "tone": np.sin(2 * np.pi * rpm / 60 / rate_hz * at),
+        "spike": (at == samples // 2) + 1e-6 * NOISE[:samples],
+        "step": (at > samples // 2) + 1e-3 * NOISE[:samples],
+    }
+    recording = recorded(scale * shapes[shape], rpm=rpm, rate_hz=rate_hz, unit=unit)
+    (line,) = rk.diagnose(recording, bearing=bearing).content["diagnoses"]
+    assert not re.search(r"\b(nan|inf)\b", to_json(line))
+    assert line["status"] != "normal" or samples / rate_hz * rpm / 60 > 4
