@@ -26,6 +26,7 @@ MODES = 16
 STEPS_PER_CYCLE = 64  # of the first critical speed, the unit of time below
 KEPT_PER_CYCLE = 32
 SETTLING, SWEEP, DWELL = 40, 300, 45
+WIDE = 100  # rotors from this number on run twice as far, towards their second critical speed
 #: The Flex models diverge unless the cracked element has this length, in diameters, by depth.
 FLEX_LENGTH = (-33.3333, 77.5641, -49.5542, 9.0485, 1.2415, -0.0024)
 
@@ -93,6 +94,7 @@ def profile(number, critical_rad_s, steps_per_cycle):
     """
     rng = np.random.default_rng([number, 1])
     low, high = rng.uniform(0.1, 0.25), rng.uniform(1.25, 1.7)
+    high *= 2 if number >= WIDE else 1
     if number % 4 == 3:
         speeds = np.linspace(low, high, 28)
         cycles = np.arange(len(speeds) * DWELL * steps_per_cycle) / steps_per_cycle
@@ -174,7 +176,7 @@ def simulate(number, case, folder):
         )
         result = rotor.run_time_response(speed, force.T, t, model_reduction={"num_modes": MODES})
 
-    kept = slice(None, None, per_cycle // KEPT_PER_CYCLE)
+    kept = slice(None, None, per_cycle // (KEPT_PER_CYCLE * (2 if number >= WIDE else 1)))
     turns = np.r_[0, np.cumsum((speed[1:] + speed[:-1]) / 2 * np.diff(t))] / (2 * np.pi)
     motion, disk = result.yout, 6 * nodes[0]
     return {

@@ -25,8 +25,9 @@ class Comparison:
 
     @property
     def scale(self) -> float:
-        """The 1X peak, which other sizes are judged against."""
-        return self.now.peaks[1].size + self.now.peaks[1].noise
+        """The 1X peak, which other sizes are judged against, or 2X's if the run stops short."""
+        peaks = [self.now.peaks[order] for order in ((1,) if self.now.peaks[1].met else (1, 2))]
+        return max(peak.size + peak.noise for peak in peaks)
 
     def normal(self, of: Callable[[RunUpEvidence], Peak], share_alone: float) -> float:
         """The most that health shows of a peak, or this share of the 1X peak if it cannot say."""
@@ -73,6 +74,15 @@ class Comparison:
         """That change, or 0 if it is within the error."""
         change, error = self.slow_roll_change
         return change * (change > 1.2 * error)
+
+    @property
+    def bow_drives(self) -> bool:
+        """Whether what drives 1X has changed in step with the slow roll. Runout drives nothing."""
+        if not (self.bow > 0 and (before := self.nearest)):
+            return False
+        bow, driven = self.now.slow_roll - before.slow_roll, self.now.forces[1] - before.forces[1]
+        in_step = np.vdot(bow, driven).real > 0.8 * norm(bow) * norm(driven)
+        return bool(in_step and 0.3 < norm(driven) / norm(bow) < 3)
 
     def whirl(self, peak: Peak) -> str:
         """``forward``, ``backward`` or ``both ways``; empty if no pair of sensors shows it.

@@ -19,6 +19,8 @@ INTEGRATIONS = {"displacement": 0, "velocity": 1, "acceleration": 2}
 
 _BAND = 1.3  # a resonance, with its twin in the other direction, lies within this factor
 _FLANKS = ((0.4, 0.87), (1.15, 1.8))  # of a resonance: where unequal supports hardly matter
+_DAMPINGS = np.geomspace(0.01, 0.3, 16)
+_FEWEST_TURNS = 15  # within a fifth of half the critical speed
 _SIGMAS = 3
 _ROUND = 0.35  # the largest backward share of 1X that shows two channels to be a pair
 _WHIRL_TURNS = 16
@@ -49,6 +51,8 @@ class RunUpEvidence:
 
     channels: Channels
     pairs: tuple[Pair, ...]
+    swept: bool
+    """Whether it is one recording, and not many steady ones."""
     rpm: np.ndarray
     once: np.ndarray
     """The size of 1X at each ``rpm``, without the slow roll."""
@@ -64,10 +68,18 @@ class RunUpEvidence:
     slow_roll: np.ndarray
     """The 1X vector of each channel, carried down to no speed; NaN if the run cannot show it."""
     slow_roll_error: float
+    runout: np.ndarray
+    """The 2X vector of each channel that does not change with speed."""
     harmonics: Peak
     """What no steady force explains of 2X and above, once they are past their resonance."""
     whirl: Peak
     """The tallest line at or below about half the speed."""
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether the run passes half the critical speed in too few turns to ring clearly."""
+        near = np.abs(np.log(2 * self.rpm / self.critical_rpm)) < 0.2
+        return self.swept and self.peaks[2].met and near.sum() < _FEWEST_TURNS
 
     @property
     def amplification(self) -> float:
@@ -76,7 +88,7 @@ class RunUpEvidence:
         below = (ratio > 0.55) & (ratio < 0.8)
         if not (below.any() and self.peaks[1].met):
             return np.nan
-        return float(self.once.max() / np.mean(self.once[below] * (ratio[below] ** -2 - 1)))
+        return float(self.peaks[1].size / np.mean(self.once[below] * (ratio[below] ** -2 - 1)))
 
 
 def measure_run_up(
@@ -97,23 +109,31 @@ def measure_run_up(
     response = Response(
         response.rpm, np.nan_to_num(response.vectors), np.nan_to_num(response.noise)
     )
-    moving = response.less(_runout(response, times) * (keyed or len(recordings) == 1))
+    runout = _runout(response, times) * (keyed or len(recordings) == 1)
+    moving = response.less(runout)
     expected_rpm = like.critical_rpm if like and like.passed else None
     critical_rpm, split = _critical_speed(moving, expected_rpm)
     if not split:
-        critical_rpm = expected_rpm or _from_half_speed(moving)
-    forces = {order: _force(response, order, critical_rpm) for order in (1, 2, 3)}
+        critical_rpm = expected_rpm or _beyond_the_run(moving)
+    damping = min(_DAMPINGS, key=lambda each: _force(response, 1, critical_rpm, each)[1])
+    forces = {order: _force(response, order, critical_rpm, damping)[0] for order in (1, 2, 3)}
     pairs = like.pairs if like else _pairs(forces[1], channels, pair)
     if like and pair and pair.clockwise is not None:  # it may have been mounted anew
         pairs = _pairs(forces[1], channels, pair)
-    peaks = {
-        order: replace(_resonance(moving, order, critical_rpm), backward=_backward(force, pairs))
-        for order, force in forces.items()
-    }
-    slow_roll, error = _slow_roll(response, critical_rpm)
+    peaks = {}
+    for order, force in forces.items():
+        peak = _resonance(moving, order, critical_rpm)
+        if like:  # a quick pass through a resonance spreads it to where the noise is read
+            noise = float(np.clip(1.5 * like.peaks[order].noise, peak.noise / 4, peak.noise))
+            peak = replace(
+                peak, size=peak.size + (peak.noise - noise) * (peak.size > 0), noise=noise
+            )
+        peaks[order] = replace(peak, backward=_backward(force, pairs))
+    slow_roll, error = _slow_roll(response, critical_rpm, damping)
     return RunUpEvidence(
         channels=channels,
         pairs=pairs,
+        swept=len(recordings) == 1,
         rpm=response.rpm,
         once=norm(moving.vectors[..., 0], axis=1),
         critical_rpm=critical_rpm,
@@ -123,6 +143,7 @@ def measure_run_up(
         forces=forces,
         slow_roll=slow_roll if keyed else slow_roll * np.nan,
         slow_roll_error=error,
+        runout=runout[:, 1],
         harmonics=_harmonics(moving, critical_rpm),
         whirl=_whirl(recordings, times, pairs),
     )
@@ -146,10 +167,12 @@ def _critical_speed(
     """
     rpm = moving.rpm
     size, noise = (norm(each[..., 0], axis=1) / rpm for each in (moving.vectors, moving.noise))
+    twice = norm(moving.vectors[..., 1], axis=1)  # its resonance leaves a bump in 1X
     found = [
         peak
         for peak in resonances(rpm, size, noise)
-        if peak.amplitude * peak.rpm > (size * rpm).max() / 6
+        if peak.amplitude * peak.rpm
+        > max((size * rpm).max() / 6, twice[abs(rpm / peak.rpm - 1) < 0.1].max())
         and 1 / _BAND < peak.rpm / (expected_rpm or peak.rpm) < _BAND**2
     ]
     if not found:
@@ -161,21 +184,38 @@ def _critical_speed(
     return float(centre), tuple(peak.rpm for peak in twins if peak.amplitude > 0.6 * top)
 
 
-def _from_half_speed(moving: Response) -> float:
-    """The critical speed of a run that stays below it: twice where 2X peaks, if it does."""
+def _beyond_the_run(moving: Response) -> float:
+    """The critical speed of a run that stays below it: by the rise of 1X, or the peak of 2X."""
+    top, upper = moving.rpm[-1], moving.take(moving.rpm > moving.rpm[-1] / 2)
+    once, weight = upper.vectors[..., 0], np.ones(len(upper))
+
+    def misfit(critical_rpm: float) -> float:
+        return float(norm(_fit(_amplified(upper.rpm / critical_rpm, 0.05), once, weight)[2]))
+
+    fitted = min(top * np.geomspace(0.9, 3, 40), key=misfit)
     size, noise = (norm(each[..., 1], axis=1) for each in (moving.vectors, moving.noise))
-    halves = [p for p in resonances(moving.rpm, size, noise) if p.rpm > 0.45 * moving.rpm[-1]]
-    return 2 * max(halves, key=lambda peak: peak.amplitude).rpm if halves else 1.3 * moving.rpm[-1]
+    halves = [p for p in resonances(moving.rpm, size, noise) if p.rpm > 0.45 * top]
+    if halves and fitted > _BAND * top:
+        return 2 * max(halves, key=lambda peak: peak.amplitude).rpm
+    return float(fitted)
 
 
-def _fit(shape: np.ndarray, vectors: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """The a and b of ``vectors = a + b shape``, by weighted least squares."""
+def _fit(shape: np.ndarray, vectors: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The a, b and rest of ``vectors = a + b shape + rest``, by weighted least squares."""
     basis = np.c_[np.ones_like(shape), shape] * weight[:, None]
-    return np.linalg.lstsq(basis, vectors * weight[:, None])[0]
+    a, b = np.linalg.lstsq(basis, vectors * weight[:, None])[0]
+    return a, b, vectors - a - np.outer(shape, b)
 
 
-def _force(response: Response, order: int, critical_rpm: float) -> np.ndarray:
-    """Fit ``runout + force / (1 - r²)`` to an order's flanks, where r is its frequency ratio.
+def _amplified(ratio: np.ndarray, damping: float) -> np.ndarray:
+    """One mode's response at these shares of its natural frequency, over its response at rest."""
+    return 1 / (1 - ratio**2 + 2j * damping * ratio)
+
+
+def _force(
+    response: Response, order: int, critical_rpm: float, damping: float
+) -> tuple[np.ndarray, float]:
+    """Fit runout and a force to the flanks of an order's resonance. Returns the force and misfit.
 
     On the resonance itself, unequal supports turn even a forward force's orbit backward.
     """
@@ -183,8 +223,10 @@ def _force(response: Response, order: int, critical_rpm: float) -> np.ndarray:
     used = np.any([(low < ratio) & (ratio < high) for low, high in _FLANKS], axis=0)
     if used.sum() < 3:
         used = np.abs(ratio - 1) > 0.1
-    weight = np.sqrt(np.gradient(response.rpm))[used]
-    return _fit(1 / (1 - ratio[used] ** 2), response.vectors[used, :, order - 1], weight)[1]
+    weight = (np.sqrt(np.gradient(response.rpm)) * np.minimum(abs(1 - ratio**2), 0.7))[used]
+    shape, vectors = _amplified(ratio[used], damping), response.vectors[used, :, order - 1]
+    _, force, rest = _fit(shape, vectors, weight)
+    return force, float(norm(rest * weight[:, None]))
 
 
 def _backward(vectors: np.ndarray, pairs: Sequence[Pair]) -> float:
@@ -239,25 +281,27 @@ def _resonance(moving: Response, order: int, critical_rpm: float) -> Peak:
 
 
 def _harmonics(moving: Response, critical_rpm: float) -> Peak:
-    upper = moving.take(moving.rpm >= min(0.72 * critical_rpm, moving.rpm[-4]))
+    upper = moving.take((moving.rpm > 0.72 * critical_rpm) & (moving.rpm < 1.7 * critical_rpm))
+    if len(upper) < 4:
+        return Peak(0, 0, np.nan, 0, 2, met=False)
     shape = 1 / np.maximum((2 * upper.rpm / critical_rpm) ** 2 - 1, 1)
-    runout, force = _fit(shape, upper.vectors.reshape(len(upper), -1), np.ones(len(upper)))
-    steady = (runout + np.outer(shape, force)).reshape(upper.vectors.shape)
-    each = (_peak(upper.less(steady), order) for order in range(2, HIGHEST_ORDER + 1))
+    rest = _fit(shape, upper.vectors.reshape(len(upper), -1), np.ones(len(upper)))[2]
+    upper = replace(upper, vectors=rest.reshape(upper.vectors.shape))
+    each = (_peak(upper, order) for order in range(2, HIGHEST_ORDER + 1))
     return max(each, key=lambda peak: peak.size)
 
 
-def _slow_roll(response: Response, critical_rpm: float) -> tuple[np.ndarray, float]:
+def _slow_roll(response: Response, critical_rpm: float, damping: float) -> tuple[np.ndarray, float]:
     """1X with what unbalance adds taken off, and how far noise and a poor fit could move it."""
     ratio = response.rpm / critical_rpm
     used = ratio < max(0.45, 1.5 * ratio[0])
     if ratio[0] > 0.5 or used.sum() < 3:
         return np.full(response.vectors.shape[1], np.nan, complex), np.nan
-    shape, vectors = ratio[used] ** 2 / (1 - ratio[used] ** 2), response.vectors[used, :, 0]
+    shape, vectors = _amplified(ratio[used], damping) - 1, response.vectors[used, :, 0]
     noise = norm(response.noise[used, :, 0], axis=1)
-    at_rest, growth = _fit(shape, vectors, 1 / (1 + noise / (noise.mean() or 1)))
-    misfit = np.median(norm(vectors - at_rest - np.outer(shape, growth), axis=1))
-    return at_rest, float(_SIGMAS * misfit + 0.3 * shape[0] * norm(growth))
+    at_rest, growth, rest = _fit(shape, vectors, 1 / (1 + noise / (noise.mean() or 1)))
+    misfit = np.median(norm(rest, axis=1))
+    return at_rest, float(_SIGMAS * misfit + 0.3 * abs(shape[0]) * norm(growth))
 
 
 def _whirl(recordings: Sequence[Turning], times: np.ndarray, pairs: Sequence[Pair]) -> Peak:

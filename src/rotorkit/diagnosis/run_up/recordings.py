@@ -162,6 +162,8 @@ def _notes(evidence: RunUpEvidence, recordings: int, has_baseline: bool) -> list
         notes.append("it misses half the critical speed, where a crack shows best")
     elif not evidence.peaks[3].met:
         notes.append("it misses a third of the critical speed, where a breathing crack shows")
+    if evidence.is_quick:
+        notes.append("it is so quick that resonances blur; take several times as long over it")
     if not evidence.pairs:
         notes.append("with no pair of sensors at right angles, the sense of whirl is unknown")
     if not has_baseline:

@@ -97,7 +97,7 @@ def _rub(run: Comparison) -> Finding | None:
     ]
     capped, raised, flattened = np.nan_to_num(np.min(changes or [(0, 0, 0)], axis=0))
     resonant = [now.peaks[order] for order in (2, 3) if run.rise(order) > _FAINT_RISE]
-    share = 0.1 if raised > 0.1 else 0.4
+    share = 0.1 if raised > 0.1 or (flattened > 0.2 and run.bow == 0) else 0.4 if now.pairs else 1.5
     if any(run.whirl(each) == "forward" or peak.size < share * each.size for each in resonant):
         return None  # a steady force explains it better
     scores = {
@@ -105,7 +105,7 @@ def _rub(run: Comparison) -> Finding | None:
         + run.against(peak, normal): np.log2(np.clip(peak.size / normal, 1, 32)),
         f"the 1X resonance is capped, and amplifies {capped:.0%} less": min(capped / 0.36, 1.5),
         f"1X peaks at {once.rpm:.0f} rpm, {raised:.0%} above the baseline": min(raised / 0.1, 2),
-        "the 1X orbit has flattened": min(flattened / 0.25, 1.5),
+        "the 1X orbit has flattened": min(flattened / 0.25, 1.5) * (peak.size > normal),
     }
     excess = (sum(max(score, 0) for score in scores.values()) / _RUB_SCORE) ** 2
     signs = [sign for sign, score in scores.items() if score > 0.4]
@@ -117,7 +117,9 @@ def _crack_or_misalignment(run: Comparison) -> Finding | None:
     """Both drive 2X at every speed, so both resonate at half the critical speed."""
     now, (_, twice, thrice) = run.now, run.now.peaks.values()
     rise2, rise3 = run.rise(2), run.rise(3)
-    breathes = rise3 > _FAINT_RISE and 0.1 * twice.size < thrice.size < 1.5 * twice.size
+    sizes = (twice.size, thrice.size) if thrice.met else [norm(now.forces[k]) for k in (2, 3)]
+    least = 0.1 if run.whirl(thrice) == "forward" else 0.2  # less may be the ringing left by 2X
+    breathes = bool(rise3 > _FAINT_RISE and least * sizes[0] < sizes[1] < 1.5 * sizes[0])
     excess = max(rise2, rise3) / _RISE
     if breathes and (rise2 > _FAINT_RISE or run.whirl(thrice) == "forward"):
         excess *= 1.7  # two faint signs make a clear one
@@ -132,11 +134,12 @@ def _crack_or_misalignment(run: Comparison) -> Finding | None:
                 peak.met and now.passed and abs(order * peak.rpm / now.critical_rpm - 1) < 0.15
             )
             where = f", {part} the critical speed," if resonates else ""
-            sizes = run.against(peak, run.usual(order))
-            seen.append(f"{order}X peaks at {peak.rpm:.0f} rpm{where} with {sizes}")
+            size = run.against(peak, run.usual(order))
+            seen.append(f"{order}X peaks at {peak.rpm:.0f} rpm{where} with {size}")
     signs = _signs_of_a_crack(run, lead, breathes)
     for_crack = 2.5 * breathes + sum(signs.values())
-    faults = ("crack", "misalignment")[:: 1 if for_crack > 0 else -1][: 1 + (abs(for_crack) < 2)]
+    first, second = ("crack", "misalignment") if for_crack > 0 else ("misalignment", "crack")
+    faults = (first, "" if abs(for_crack) >= 2 and now.pairs and not now.is_quick else second)
     return _finding(run, faults, excess, lead, run.usual(int(lead.order)), *seen, *signs)
 
 
@@ -149,7 +152,7 @@ def _signs_of_a_crack(run: Comparison, lead: Peak, breathes: bool) -> dict[str, 
     """
     now, (_, twice, thrice), signs = run.now, run.now.peaks.values(), {}
     if not breathes and thrice.size > twice.size and run.rise(3) > _FAINT_RISE:
-        signs["a crack would give more 2X than 3X"] = -3.0
+        signs["a crack would give more 2X than 3X"] = -3.0 if lead is thrice else -0.5
     elif thrice.met and run.rise(3) <= _FAINT_RISE:
         signs["3X does not resonate"] = 0
     if lead is twice and (way := run.whirl(twice)):
@@ -160,9 +163,9 @@ def _signs_of_a_crack(run: Comparison, lead: Peak, breathes: bool) -> dict[str, 
     if not run.healthy and norm(now.slow_roll) < 2.5 * force:  # it may as well be runout
         change, error = float(norm(now.slow_roll)), now.slow_roll_error
         weight, large, small = 1.5, "is", "is small"
-    if change > max(0.5 * force, 0.6 * error):
+    if change > max(0.5 * force, 0.4 * error + 0.3 * force):
         sign = f"slow-roll 1X {large} {run.quoted(change, now.peaks[1])}"
-        signs[sign] = -weight * (thrice.met and not breathes)
+        signs[sign] = -weight * (not breathes and change < 3.5 * force + error)
     elif error < 2 * force:
         signs[f"slow-roll 1X {small}"] = 0.5
 
@@ -181,13 +184,15 @@ def _bow(run: Comparison) -> Finding | None:
     its mode, so the two effects differ in size.
     """
     now, before = run.now, run.nearest
-    if not before or run.bow <= 2.5 * (norm(now.forces[2]) + norm(before.forces[2])):
+    if not (before and run.bow_drives):
+        return None
+    if run.bow <= 2.5 * (norm(now.forces[2]) + norm(before.forces[2])):
         return None  # a flexible coupling gives as much 1X as 2X
     bow, driven = now.slow_roll - before.slow_roll, now.forces[1] - before.forces[1]
     eccentricity, lead = float(norm(before.forces[1])), int(np.argmax(np.abs(bow)))
     peak = replace(now.peaks[1], size=run.bow, channel=lead, share=abs(bow[lead]) / run.bow)
-    excess = min(run.bow / (_BOW * eccentricity), float(norm(driven)) / (0.4 * run.bow))
-    smooth = not now.passed or norm(driven - bow) < 0.07 * run.bow + 0.15 * eccentricity
+    excess = run.bow / max(_BOW * eccentricity, 5 * float(norm(now.runout - before.runout)))
+    smooth = not now.passed or norm(driven - bow) < 0.03 * run.bow + 0.12 * eccentricity
     return _finding(
         run,
         ("bent_shaft", "misalignment")[:: 1 if smooth else -1],
@@ -196,7 +201,9 @@ def _bow(run: Comparison) -> Finding | None:
         _BOW * eccentricity,
         f"slow-roll 1X has changed by {run.quoted(run.bow, peak)}",
         f"what drives the 1X resonance has changed by {run.quoted(float(norm(driven)), peak)}",
-        "" if smooth else "a smooth bow changes both alike, and a cranked rigid coupling does not",
+        ""
+        if smooth
+        else "a smooth bow changes both alike, so it may be a kink at a rigid coupling",
     )
 
 
@@ -211,16 +218,23 @@ def _unbalance(run: Comparison) -> Finding | None:
             rises.append(np.median(now.once[shared] / np.maximum(before, each.peaks[1].noise)))
         if now.passed and each.passed:
             rises.append(norm(now.forces[1]) / norm(each.forces[1]))
-    if not rises or run.bow > 0.4 * norm(now.forces[1]):
+    if not rises or (run.bow_drives and run.bow > 0.4 * norm(now.forces[1])):
         return None
     rise = float(min(rises))
+    moved = min(
+        float(norm(now.forces[1] - each.forces[1]) / norm(each.forces[1])) for each in run.healthy
+    )
+    turned = (
+        run.nearest is not None and moved > 1
+    )  # worth watching, but a new balancing does it too
     return _finding(
         run,
-        ("unbalance", "" if run.bow >= 0 else "bent_shaft"),
-        (rise - 1) / (_UNBALANCE_RISE - 1),
+        ("unbalance", "" if run.bow < 0.4 * norm(now.forces[1]) else "bent_shaft"),
+        max((rise - 1) / (_UNBALANCE_RISE - 1), FAINT * turned),
         peak,
         peak.size / (rise or 1),
         f"1X is {rise:.1f} times the baseline's across the run",
+        f"its vector has moved by {moved:.1f} times the baseline's size" if turned else "",
         f"it reaches {run.quoted(peak.size, peak)} at {peak.rpm:.0f} rpm",
         "slow-roll 1X has not changed" if run.bow == 0 else "",
     )
