@@ -79,7 +79,9 @@ def _extended(model: Prototypes, pool: Conditions) -> Prototypes:
     carried = replace(
         source,
         points=found.moved,
-        step=np.where(np.isin(source.y, y), 0, _widened(source).step),
+        step=np.where(
+            np.isin(source.y, y), 0, _steps(source, model.space.constants.unseen_leniency)
+        ),
         variance=np.tile(found.variance, (len(step), 1)),
     )
     outdated = (model.origin == CARRIED) & (np.abs(model.log_rpm - speed) < SAME_SPEED)
@@ -87,10 +89,10 @@ def _extended(model: Prototypes, pool: Conditions) -> Prototypes:
     return model.take(np.flatnonzero(~outdated)).joined(matched, carried)
 
 
-def _widened(source: Prototypes) -> Prototypes:
-    """``source`` with limits for a new load or mounting, except those of health."""
-    least = source.space.constants.least_step * ~source.is_healthy[source.y]
-    return replace(source, step=np.maximum(source.step, least))
+def _steps(source: Prototypes, factor: float) -> np.ndarray:
+    """The step to allow for. A fault is allowed ``factor`` times it, and a new load or mounting."""
+    wide = factor * np.maximum(source.step, source.space.constants.least_step)
+    return np.where(source.is_healthy[source.y], source.step, wide)
 
 
 def _foreign(source: Prototypes, pool: Conditions, found: Match) -> np.ndarray:
@@ -101,7 +103,8 @@ def _foreign(source: Prototypes, pool: Conditions, found: Match) -> np.ndarray:
     """
     y, speed = source.y[found.prototype], source.log_rpm[:1].repeat(len(pool.y))
     is_borne_out = len(set(y)) >= _WITNESSES or (pool.y >= 0).any()
-    known = _widened(replace(source, points=found.moved) if is_borne_out else source)
+    points = found.moved if is_borne_out else source.points
+    known = replace(source, points=points, step=_steps(source, 1))
     shares = limits.used(known, pool.points, speed, known.gaps(pool.points, speed))
     foreign = limits.novelty(known, shares, pool.defects, y) > 1
     claims = np.flatnonzero(source.is_healthy[y] & ~foreign)

@@ -100,6 +100,8 @@ class Constants:
     """How many times its variance between windows and mountings is allowed for."""
     fault_leniency: float = 3
     """A fault has this many times the limits of health."""
+    unseen_leniency: float = 3
+    """A fault that the pool lacks is allowed this many times the step."""
 
 
 DEFAULT = Constants()
