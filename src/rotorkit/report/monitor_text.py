@@ -55,6 +55,8 @@ def line_text(line: Line) -> str:
     if line.since_take:
         still = "" if line.state in (ALERT, DANGER) else f", and in {line.alarm_for[0]}"
         said[0] += f"{still} since {moment(line.since, line.since_take)}" * bool(line.alarm_for)
+    elif line.exceeded:
+        said += ["this take is over a limit, which is no alert yet"]
     said += ["THE MONITOR IS BLIND"] * (UNUSABLE in line.alarm_for)
     if line.verdict and line.verdict["closest"]:
         said += [f"the model says {line.verdict['prediction']}"]
