@@ -1,6 +1,7 @@
 """shell/monitor.sh, with the real command on the simulated rig."""
 
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -49,7 +50,7 @@ def test_a_failed_measurement_is_never_green(tmp_path, model, failure):
 def test_ok_takes_are_discarded_and_the_line_begins_as_documented(tmp_path, model):
     (line,), _ = monitor(tmp_path, "--discard-ok", model, "--count", 1, *SIM)
     assert list(line)[:6] == ["time", "take", "status", "not_ok", "alarm", "verdict"]
-    assert line["time"].endswith("Z")
+    assert re.fullmatch(r"[\d-]{10}T[\d:]{8}Z", line["time"])
     assert not any((tmp_path / "takes").iterdir())
 
 

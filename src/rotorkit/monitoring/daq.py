@@ -59,7 +59,9 @@ def from_daq(record: Recorder, folder: Path, watch: Watch, interval_s: float) ->
             raise
         except (RotorkitError, OSError) as error:
             return Take(str(path), began, error=str(error))
-        return replace(takes_in(recordings)[0], key=None)
+        take = takes_in(recordings)[0]
+        # A strict line has whole seconds, as scripts that read it expect.
+        return replace(take, key=None, time=began if watch.strict else take.time)
 
     for left in [*folder.glob(f"*{ending()}")][:1] or [*folder.glob(f"*{ending()}{SUFFIX}")][:1]:
         if left.is_dir():

@@ -94,7 +94,7 @@ def _standing_still(take: Recordings, baseline: Baseline | None) -> Doubt | None
 
 
 def add_verdict(seen: Examined, take: Recordings, model: Model, expect: str) -> None:
-    """Ask ``model`` too. A take that it finds unfamiliar is abnormal, unless its speed is new."""
+    """Ask ``model`` too. At a speed that it has not seen, only a fault counts."""
     try:
         seen.verdict = verdict = judge(model, take)[0]
     except RotorkitError as error:
@@ -105,5 +105,10 @@ def add_verdict(seen: Examined, take: Recordings, model: Model, expect: str) -> 
         return
     apart = [abs(np.log(verdict.rpm / rpm)) for rpm in model.rpms if verdict.rpm]
     known_speed = not min(apart, default=0) > 2 * SAME_SPEED
-    if known_speed or verdict.prediction not in (expect, UNKNOWN_LABEL):
+    if verdict.prediction == UNKNOWN_LABEL and not verdict.abnormal:
+        unfamiliar = Doubt(
+            "it is like nothing that the model knows, yet shows no fault", judged=True
+        )
+        seen.doubt = seen.doubt or (unfamiliar if known_speed else None)
+    elif known_speed or verdict.prediction != expect:
         seen.unexpected = verdict.prediction != expect

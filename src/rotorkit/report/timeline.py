@@ -10,6 +10,7 @@ from rotorkit.errors import RotorkitError
 from rotorkit.monitoring.measurements import DEGREES
 
 _MOST_POINTS = 1200
+_SHORTEST_DATED_S = 180
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +18,7 @@ class Timeline:
     """One entry for each take, or for each span of takes."""
 
     x: np.ndarray
-    """Dates if every take has one and they are in order; else the takes' numbers."""
+    """Dates if every take has one, in order and over some minutes; else the takes' numbers."""
     x_name: str
     states: np.ndarray
     """Positions in ``STATES``."""
@@ -60,7 +61,7 @@ def timeline(history: MachineHistory) -> Timeline:
                 spectra[channel] = np.full((count, len(spectrum)), np.nan, np.float32)
             np.fmax(spectra[channel][at], spectrum, out=spectra[channel][at])
     x, name = numbers, "take"
-    if count > 1 and (np.diff(seconds) > 0).all():
+    if np.ptp(seconds) > _SHORTEST_DATED_S and (np.diff(seconds) > 0).all():
         x, name = (1000 * seconds).astype("datetime64[ms]"), "time (UTC)" if zoned else "time"
     later = np.array([first for first in history.baselines if 1 < first <= history.takes], int)
     return Timeline(x, name, states, (later - 1) * count // history.takes, dict(trends), spectra)
