@@ -83,6 +83,49 @@ def test_times_that_cannot_be_mended_are_refused(times, cause):
         logged(times)
 
 
+def stamped(kept, stamps, rate, /, **options):
+    """A tone of 20 Hz, of which the samples ``kept`` were logged with these stamps."""
+    return import_table({"t (s)": stamps, "x": np.sin(2 * np.pi * 20 * kept / rate)}, **options)
+
+
+@pytest.mark.parametrize(("rate", "tick"), [(3200, 0.001), (1000, 0.01), (500, 1 / 64)])
+@pytest.mark.parametrize("share", [0.02, 0.1, 0.25])
+def test_losses_under_coarse_stamps_are_refused_and_the_true_rate_mends_them(rate, tick, share):
+    kept = np.flatnonzero(np.random.default_rng(0).random(8000) > share)
+    stamps = np.floor(kept / rate / tick + 1e-6) * tick
+    with pytest.raises(RotorkitError, match="the logger's `rate=`"):
+        stamped(kept, stamps, rate)
+    found = stamped(kept, stamps, rate, rate=rate)
+    assert shape(found) == [[pytest.approx(8000, abs=8)], [rate], ["filled"]]
+    amplitudes = np.abs(np.fft.rfft(found.signal(0)[0], 10 * rate * 2)) / 4000
+    assert (amplitudes.argmax() / 20, amplitudes.max()) == pytest.approx((20, 1), abs=0.06)
+
+
+@pytest.mark.parametrize(("size", "flag"), [(8, "filled,gap"), (32, "gap")])
+def test_lost_packets_with_one_stamp_each_leave_the_rate_right(size, flag):
+    packets = np.random.default_rng(0).random(200) > 0.15
+    kept = np.flatnonzero(np.repeat(packets, size))
+    found = stamped(kept, kept // size * size / 800, 800)
+    assert (set(found.meta["rate_hz"]), set(found.meta["quality"])) == ({800}, {flag})
+
+
+def test_a_few_uneven_stamps_leave_the_rate_unsure_and_even_ones_do_not():
+    kept = np.flatnonzero(np.random.default_rng(0).random(8000) > 0.05)
+    assert shape(stamped(kept, kept // 1000, 1000))[2] == ["unsure_rate"]
+    whole = np.arange(300, 8000)
+    assert shape(stamped(whole, whole // 1000, 1000)) == [[7700], [1000], [""]]
+    with pytest.raises(RotorkitError, match="`rate=`"):  # the clock ticks only once
+        stamped(whole[:1000], whole[:1000] // 1000, 1000)
+
+
+def test_times_of_arrival_in_bursts_are_not_a_rate():
+    rows = np.arange(3200)
+    stamps = rows // 64 * 0.08 + rows % 64 * 2e-5
+    with pytest.raises(RotorkitError, match="`rate=` and `time_unit=none`"):
+        stamped(rows, stamps, 800)
+    assert shape(stamped(rows, stamps, 800, rate=800, time_unit="none")) == [[3200], [800], [""]]
+
+
 def test_late_stamps_are_not_gaps():
     assert shape(import_files(CASES / "late_stamps.csv")) == [[650], [200], [""]]
 

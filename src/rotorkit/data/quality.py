@@ -17,6 +17,7 @@ MEANINGS = {
     "copy": "repeats another channel",
     "gap": "was cut at a gap in time",
     "filled": "lost samples, which were interpolated",
+    "unsure_rate": "has time stamps that may hide lost samples, so its rate may be too low",
     "duplicate": "has the same content as an earlier recording",
     "incomplete": "ended early: an overflow, a lost device or an interruption",
     "stopped": "shows no rotation, in the tachometer or the vibration",

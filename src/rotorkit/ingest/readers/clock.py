@@ -9,6 +9,7 @@ from rotorkit.data.quality import Flag
 from rotorkit.ingest.cells import CLOCK, SECONDS
 from rotorkit.ingest.options import ImportOptions
 from rotorkit.ingest.readers.gaps import place_samples
+from rotorkit.ingest.readers.losses import HiddenLosses, place_by_rate, rules_out_losses
 from rotorkit.ingest.readers.reading import Reading, Series, Unreadable
 from rotorkit.ingest.readers.roles import is_time
 from rotorkit.ingest.readers.timing import rate_from_times, rounding_of
@@ -16,6 +17,7 @@ from rotorkit.ingest.readers.timing import rate_from_times, rounding_of
 _SLOWEST_UNSTATED_HZ = 90  # below this, a time column with no unit is as likely milliseconds
 _FASTEST_UNSTATED_HZ = 3e5  # above this, and far from zero, it is more likely a spreadsheet's days
 _HALF_DAY_S = 43_200
+_AGREEING = 0.002  # a stated rate this close to the stamps' leaves no room for losses
 
 
 def timed(
@@ -35,14 +37,14 @@ def timed(
     unit_s = 1.0 if time.unit == CLOCK else SECONDS.get(options.time_unit or time.unit.lower())
     unit_s = unit_s or _epoch_unit(times)
     stated_hz = options.rate or reading.rate_hz
-    positions, breaks = place_samples(
-        times, 1 / (stated_hz * unit_s) if stated_hz and unit_s else None
-    )
-    for counts in (_without_wraps(one.values.astype(float)) for one in counters):
-        steps = np.diff(counts)
-        if positions[-1] < len(times) and not len(breaks) and steps.min() == np.median(steps) == 1:
-            positions, breaks = place_samples(counts, 1)
-    longest = slice(*max(pairwise([0, *breaks, len(times)]), key=lambda ends: ends[1] - ends[0]))
+    stated_step = 1 / (stated_hz * unit_s) if stated_hz and unit_s else None
+    try:
+        positions, breaks, sure = _placed(times, counters, stated_step)
+    except HiddenLosses:
+        if not stated_step or np.diff(times).min() < 0 or np.ptp(times) < stated_step * len(times):
+            raise
+        positions, breaks, sure = *place_by_rate(times, stated_step), True
+    longest = _longest(breaks, len(times))
     fitted = rate_from_times((times[longest] - times[0]) * (unit_s or 1), positions[longest])
     if fitted and not unit_s and not _is_seconds(fitted, times[0]):
         if not stated_hz and (fitted != 1 or is_time(time)):
@@ -55,10 +57,33 @@ def timed(
                 )
             )
         fitted = None
+    if fitted and not sure:
+        reading = replace(reading, flags=(*reading.flags, Flag("unsure_rate")))
     starts = {*positions[breaks].tolist(), *positions[list(reading.breaks)].tolist()}
     reading = replace(reading, breaks=tuple(sorted(starts)), start_s=times[0] * (unit_s or 1))
     reading = _filled(reading, positions)
     return _with_rate(reading, fitted, bool(time.unit or options.time_unit)) if fitted else reading
+
+
+def _placed(
+    times: np.ndarray, counters: list[Series], stated_step: float | None
+) -> tuple[np.ndarray, np.ndarray, bool]:
+    """The result of ``place_samples``, and whether no other samples can be missing."""
+    positions, breaks = place_samples(times, stated_step)
+    for counts in (_without_wraps(one.values.astype(float)) for one in counters):
+        steps = np.diff(counts)
+        whole = positions[-1] < len(times) and not len(breaks)
+        if whole and steps.min() == np.median(steps) == 1 < steps.max():
+            return *place_samples(counts, 1), True
+    longest = _longest(breaks, len(times))
+    times, own = times[longest], positions[longest]
+    fitted = stated_step and rate_from_times(times / stated_step, own)
+    agrees = bool(fitted and abs(fitted - 1) < _AGREEING)
+    return positions, breaks, agrees or len(own) < 2 or rules_out_losses(times, own)
+
+
+def _longest(breaks: np.ndarray, length: int) -> slice:
+    return slice(*max(pairwise([0, *breaks, length]), key=lambda ends: ends[1] - ends[0]))
 
 
 def _is_seconds(rate_hz: float, start: float) -> bool:

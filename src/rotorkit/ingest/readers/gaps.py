@@ -2,13 +2,20 @@
 
 import numpy as np
 
+from rotorkit.ingest.readers.losses import (
+    IF_ONLY_STAMPS,
+    LONGEST_FILLED,
+    HiddenLosses,
+    refuse_too_many,
+    refuse_wander,
+)
 from rotorkit.ingest.readers.reading import Unreadable
+from rotorkit.ingest.readers.timing import fresh_stamps
 
 _FEW_GAPS = 3  # so few are cut, however short
-_LONGEST_FILLED = 10  # samples
-_MOST_FILLED = 1 / 3
 _MANY_GAPS, _SHORTEST_PIECE = 20, 32
-_IF_ONLY_STAMPS = "if only the stamps are off, give `rate=` and `time_unit=none`"
+_SHORTEST_CAPTURE = 128  # samples; a logger that wakes to measure takes more
+_FEWEST_PACKETS = 6
 
 
 def place_samples(
@@ -17,7 +24,22 @@ def place_samples(
     """Each row's position on an even grid, and the rows that begin a new recording.
 
     The positions skip the samples of short, repeated losses. Any other jump begins a recording.
+    Packets of one size, each with one stamp, are placed whole.
     """
+    first = fresh_stamps(times)
+    counts = np.diff(first, append=len(times))
+    size = int(counts.max())
+    if size == 1 or len(counts) < _FEWEST_PACKETS or counts[1:-1].min() < size:
+        return _place(times, stated_step, 1)
+    positions, breaks = _place(times[first], stated_step and stated_step * size, size)
+    lost = size * (positions - np.arange(len(first)))
+    return np.arange(len(times)) + np.repeat(lost, counts), first[breaks]
+
+
+def _place(
+    times: np.ndarray, stated_step: float | None, size: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """``place_samples`` for stamps that each stand for ``size`` samples."""
     steps, positions = np.diff(times), np.arange(len(times))
     if 0 < steps.max() < 1.1 * steps.min():
         return positions, np.empty(0, int)
@@ -29,27 +51,24 @@ def place_samples(
     if not stated_step or abs(stated_step / step - 1) > 0.002:
         jumps = _without_rounding(jumps, steps, step)
     jumps = np.array([at for at in jumps.tolist() if _lasts(lag, at, step, longest - step)], int)
-    _refuse_wander(np.delete(steps, jumps))
+    _refuse_bursts(steps, jumps, size)
+    refuse_wander(np.delete(steps, jumps))
     lost = np.round(steps[jumps] / step).astype(int) - 1
-    short = (lost > 0) & (lost <= _LONGEST_FILLED)
+    short = (lost > 0) & (lost * size <= LONGEST_FILLED)
     short &= np.count_nonzero(short) > _FEW_GAPS
     skipped = np.zeros(len(times), int)
     skipped[jumps[short] + 1] = lost[short]
-    if (share := skipped.sum() / (skipped.sum() + len(times))) > _MOST_FILLED:
-        raise Unreadable(
-            f"its time column shows that {share:.0%} of the samples were lost, too many to fill "
-            "in; record at a rate that the logger keeps up with"
-        )
+    refuse_too_many(skipped)
     if skipped.any() and stated_step and abs(stated_step / step - 1) > 0.05:
         raise Unreadable(
             f"its time column shows lost samples, and a rate {stated_step / step:.3g} times the "
-            f"stated one; check the rate, or {_IF_ONLY_STAMPS}"
+            f"stated one; check the rate, or {IF_ONLY_STAMPS}"
         )
     breaks = jumps[~short] + 1
-    if len(breaks) > max(_MANY_GAPS, len(times) / _SHORTEST_PIECE):
+    if len(breaks) > max(_MANY_GAPS, size * len(times) / _SHORTEST_PIECE):
         raise Unreadable(
-            f"its time column jumps {len(breaks)} times, first at row {breaks[0] + 1}, and leaves "
-            f"no stretch worth keeping; export evenly spaced samples, or {_IF_ONLY_STAMPS}"
+            f"its time column jumps {len(breaks)} times, first at row {size * breaks[0] + 1}, and "
+            f"leaves no stretch worth keeping; export evenly spaced samples, or {IF_ONLY_STAMPS}"
         )
     return positions + np.cumsum(skipped), breaks
 
@@ -86,24 +105,18 @@ def _without_rounding(jumps: np.ndarray, steps: np.ndarray, step: float) -> np.n
         return jumps[~doubled]
     counts = np.bincount(jumps[doubled] // int(4 * middle + 8))[:-1]
     if len(counts) > 10 and counts.var() < 0.4 * counts.mean():  # steadier than chance: both
-        raise Unreadable(
-            "its time stamps are too coarse to show which samples were lost; export them with "
-            f"more digits, or {_IF_ONLY_STAMPS}"
-        )
+        raise HiddenLosses
     return jumps
 
 
-def _refuse_wander(steps: np.ndarray) -> None:
-    """Jitter is no larger over many samples than over a few, but unseen losses add up."""
-    if not len(steps) or (step := steps.mean()) <= 0:
+def _refuse_bursts(steps: np.ndarray, jumps: np.ndarray, size: int) -> None:
+    """A computer that stamps samples as it reads them spends most of its time between bursts."""
+    within, pause = np.delete(steps, jumps), np.median(steps[jumps]) if len(jumps) else 0
+    if len(jumps) <= _FEW_GAPS or pause * len(jumps) < within.sum():
         return
-    few = max(8, int(2 * np.quantile(steps, 0.9999) / step))
-    if len(steps) < 32 * few:
-        return
-    lag = np.cumsum(steps / step - 1)
-    near, far = (np.std(lag[span:] - lag[:-span]) for span in (few, min(32 * few, len(lag) // 4)))
-    if far > max(few / 3, 2 * near):
+    burst = size * np.median(np.diff(jumps))
+    if burst > LONGEST_FILLED and (burst < _SHORTEST_CAPTURE or within.max() > 3 * within.mean()):
         raise Unreadable(
-            "its time column shows no one steady rate, as when samples are lost or recordings of "
-            f"several rates are joined; export each evenly spaced, or {_IF_ONLY_STAMPS}"
+            f"its time column has bursts of about {burst:.0f} rows, so it may say when samples "
+            "arrived and not when they were taken; if so, give `rate=` and `time_unit=none`"
         )

@@ -36,12 +36,17 @@ def rate_from_step(step: float, unit_s: float = 1.0) -> float | None:
     return simplest_rate(1 / (step * unit_s), rounding_of(step)) if 0 < step < np.inf else None
 
 
+def fresh_stamps(times: np.ndarray) -> np.ndarray:
+    """The rows whose stamp is not that of the row before, from row 0."""
+    return np.flatnonzero(np.r_[True, times[1:] != times[:-1]])
+
+
 def rate_from_times(times: np.ndarray, positions: np.ndarray) -> float | None:
     """The rate fitted to the ``times``, in seconds, of the samples at these ``positions``."""
-    fresh = np.flatnonzero(times[1:] != times[:-1]) + 1
-    if (
-        2 <= len(fresh) < len(times) / 2
-    ):  # samples share a stamp, which is right for the first alone
+    fresh = fresh_stamps(times)[1:]
+    if len(fresh) < len(times) / 2:  # samples share a stamp, which is right for the first alone
+        if len(fresh) < 2:
+            return None
         times, positions = times[fresh], positions[fresh]
     span = float(times[-1] - times[0])
     if span <= 0:
