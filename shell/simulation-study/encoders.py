@@ -13,8 +13,8 @@ from rotorkit.data.recordings import Recordings
 from rotorkit.data.samples import Samples
 from rotorkit.io.atomic import replacing
 from rotorkit.nets.cnn2d import stored_front
+from rotorkit.nets.devices import seeded
 from rotorkit.nets.encoder2d import Front
-from rotorkit.nets.network import seeded
 from rotorkit.recipe.embed import BUILTIN_FILE
 
 PAPER, BUILTIN, UNTRAINED = "paper", "builtin", "untrained"

@@ -23,8 +23,9 @@ from rotorkit.data.history import logged
 from rotorkit.data.model import Model
 from rotorkit.feedback import track
 from rotorkit.nets.cnn2d import stored_front
+from rotorkit.nets.devices import seeded
 from rotorkit.nets.encoder2d import Front
-from rotorkit.nets.network import measure_norms, seeded
+from rotorkit.nets.network import measure_norms
 from rotorkit.nets.trainer import adam, descend, run_epochs
 from rotorkit.physics.presets import random_rig
 

@@ -3,6 +3,7 @@
 import logging
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -13,6 +14,17 @@ logger = logging.getLogger("rotorkit")
 def note(message: str) -> None:
     """Tell the user something that does not stop the work, through the ``rotorkit`` logger."""
     logger.warning(message)
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Drop the notes made inside the block."""
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 def track(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:

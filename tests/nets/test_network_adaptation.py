@@ -12,7 +12,7 @@ from torch import nn
 from rotorkit.data.model import Fitted
 from rotorkit.errors import RotorkitError
 from rotorkit.learn.interface import Adaptation, Training
-from rotorkit.nets import adaptation, adda, cnn1d, dann, deepcoral, mmd, pairs, pool
+from rotorkit.nets import adabn, adaptation, adda, cnn1d, dann, deepcoral, mmd, pairs, pool
 from rotorkit.nets.checkpoints import collapse, most_agreed
 from rotorkit.nets.network import Network, probabilities, restore, to_arrays
 from rotorkit.nets.shares import variety_weights
@@ -199,3 +199,37 @@ def test_the_distances_match_their_definitions():
 def test_an_adapted_model_can_be_adapted_again(fitted):
     again = adapt(adapt(fitted, POOL), tones([32] * 4, 3, 1 / GAIN), mmd)
     assert accuracy(again, tones([32] * 4, 4, 1 / GAIN)) > 0.9
+
+
+def weights_only(fitted):
+    kept = {n: a for n, a in fitted.arrays.items() if "running" not in n and "batches" not in n}
+    return replace(fitted, arrays=kept)
+
+
+def test_adabn_undoes_a_gain_and_trains_no_weight(fitted):
+    adapted = adapt(fitted, POOL, adabn)
+    assert accuracy(adapted, TEST) > 0.9 and same_weights(weights_only(fitted), adapted)
+
+
+def test_adda_without_its_loss_trains_no_weight(fitted):
+    assert same_weights(weights_only(fitted), adapt(fitted, POOL, loss_weight=0))
+
+
+@pytest.mark.parametrize("method", [adda, dann, deepcoral, mmd, adabn])
+def test_as_published_has_no_safeguard_and_keeps_the_last_epoch(fitted, method):
+    adapted = adapt(fitted, tones([64, 0, 0, 0], 1), method, as_published=True)
+    assert "kept_source" not in adapted.settings
+    assert adapted.settings["chosen_epoch"] == (0 if method is adabn else 4)
+
+
+def test_as_published_a_shared_network_has_the_statistics_of_both_domains(fitted):
+    name = "encoder.blocks.0.norm.running_var"
+    mixed = adapt(fitted, POOL, mmd, as_published=True, learning_rate=1e-9).arrays[name]
+    assert np.median(mixed / fitted.arrays[name]) == pytest.approx((1 + GAIN**2) / 2, rel=0.15)
+
+
+def test_the_learning_rate_bounds_every_step(fitted):
+    name, rate = "encoder.blocks.0.convolution.weight", 1e-6
+    adapted = adapt(fitted, POOL, as_published=True, learning_rate=rate, batch_size=8)
+    steps = 4 * len(POOL) // 8
+    assert 0 < np.abs(adapted.arrays[name] - fitted.arrays[name]).max() < 2 * steps * rate

@@ -30,3 +30,17 @@ def test_only_the_oracle_reads_target_labels_and_its_scores_are_marked(cli, rigs
     assert all(np.array_equal(honest.arrays[name], misled.arrays[name]) for name in honest.arrays)
     assert "1 of the 3" in adapted("wrong.h5", "--oracle-target-labels").settings["kept_source"]
     assert "oracle" in json.loads(cli("evaluate", "adapted.h5", "target.h5", "--json").out)["marks"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--learning-rate 0.1", "--learning-rate is for networks"),
+        ("--model cnn1d --batch-size 1", "--batch-size is 1"),
+        ("--model cnn1d --learning-rate nan", "--learning-rate is nan"),
+        ("--model cnn1d --balance smote", "auto, none"),
+    ],
+)
+def test_a_wrong_training_option_is_refused(cli, rigs, options, message):
+    rotorkit.save(rigs[0], "source.h5")
+    assert message in cli("pretrain", "source.h5", *options.split(), "-o", "m.h5", code=2).err

@@ -133,3 +133,24 @@ def test_damaged_weights_and_missing_devices_are_named(fitted):
 def test_rows_far_outside_the_training_range_are_novel(fitted):
     assert cnn1d.score(fitted, tones([32] * 4, 1).inputs).novelty.max() < 1
     assert cnn1d.score(fitted, tones([32] * 4, 1, gain=1000).inputs).novelty.min() > 1
+
+
+def test_without_balancing_classes_come_as_often_as_they_are():
+    data = tones([120, 3, 120, 3], 0)
+    noise = with_x(data, np.random.default_rng(0).normal(size=data.inputs.x.shape).astype("f4"))
+    rare = {}
+    for balance in ("auto", "none"):
+        fitted = cnn1d.fit(noise, replace(TRAINING, balance=balance, epochs=3))
+        rare[balance] = cnn1d.score(fitted, noise.inputs).probability[:, [1, 3]].sum(axis=1).mean()
+    assert rare["none"] < 0.15 < 0.3 < rare["auto"]
+
+
+def test_the_schedule_is_the_one_given_and_is_stored():
+    given = {"epochs": 2, "batch_size": 7, "learning_rate": 1e-9}
+    still, start = (
+        cnn1d.fit(tones([8] * 4, 0), replace(TRAINING, **given | {"epochs": n})) for n in (2, 1)
+    )
+    assert given.items() <= still.settings["architecture"].items()
+    np.testing.assert_allclose(
+        still.arrays["head.1.weight"], start.arrays["head.1.weight"], atol=1e-7
+    )

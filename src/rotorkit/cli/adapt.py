@@ -24,11 +24,15 @@ from rotorkit.steps.adapt import adapt
 
 @options_of(
     adapt,
-    method="align (the default model's), adda (networks'), dann, deepcoral, mmd, jda (classical "
-    "models'), bda or easytl.",
+    method="align (the default model's), adda (networks'), adabn, dann, deepcoral, mmd, jda "
+    "(classical models'), bda or easytl.",
     balance="How networks even out classes: auto, smote or none.",
     oracle_target_labels="Balance by the target's true labels. Marks every score.",
+    as_published="Run a network's method with none of rotorkit's additions or safeguards.",
     epochs=Epochs,
+    learning_rate="A network's learning rate. Default: in proportion to each layer's weights.",
+    batch_size="Rows of each domain in a network's batch. Default: 32.",
+    loss_weight="Multiplies the alignment loss of a network's method. Default: 1.",
     device=Device,
     seed=Seed,
 )

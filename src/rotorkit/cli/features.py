@@ -18,7 +18,8 @@ SlowRoll = Annotated[
 
 @options_of(
     features,
-    set="`signature`; `classic` for the crack paper's 108; `vectors` for amplitude and phase.",
+    set="`signature`; `classic` for the crack paper's 108; `spectra` for spectral-cnn; "
+    "`vectors` for amplitude and phase.",
     slow_roll_rpm=SlowRoll,
 )
 def command(file: Input = STDIO, *, output: Output = None, **options: Any) -> None:

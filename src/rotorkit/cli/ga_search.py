@@ -15,14 +15,14 @@ from rotorkit.steps.ga_search import ga_search
     population="Candidates in each generation.",
     generations="The most generations.",
     newcomers="Share of a generation drawn at random; 1 is a random search.",
-    from_scratch="Leave `cnn1d` out of the first generation.",
-    target="Stop at this fitness; 0 never does.",
+    from_scratch="Leave the named networks out of the first generation.",
+    target="Stop at this fitness, up to 1.",
     patience="Stop after this many generations without progress.",
     minutes="Start no candidate after this.",
-    max_cost="A network's longest training time, over that of `cnn1d`.",
+    max_cost="A network's longest training time, over that of `cnn1d`. Default: 2.",
     max_parameters="The most weights in a network.",
     epochs="The most epochs of a network.",
-    jobs="Processes. Default: one per core.",
+    jobs="Processes. Default: one per core, or two on a GPU.",
     scheduler="A Dask scheduler's address.",
     checkpoint=Annotated[
         Path | None,
@@ -32,10 +32,12 @@ from rotorkit.steps.ga_search import ga_search
     seed=Seed,
 )
 def command(file: Input = STDIO, *, output: Output = None, **options: Any) -> None:
-    """Search for a 1D network with a genetic algorithm.
+    """Search for a network and its input with a genetic algorithm.
 
-    Fitness is balanced accuracy on a held-out speed, or on held-out recordings when there is one
-    speed. Train the best with `pretrain --search`. After a kill, run the same command to resume.
+    Fitness is balanced accuracy on a held-out speed, or else on held-out recordings that are also
+    shown faster and slower.
+
+    Train the best with `pretrain --search`. After a kill, run the same command to resume.
 
     Example: `rotorkit ga-search source.h5 --minutes 20 -o search.h5`
     """

@@ -14,10 +14,11 @@ from rotorkit.cli.options import (
     Seed,
     check_output,
     read,
-    read_rows,
     write,
 )
 from rotorkit.cli.step_options import options_of
+from rotorkit.errors import UsageError
+from rotorkit.io.store import ROW_KINDS
 from rotorkit.learn.catalogue import MODELS
 from rotorkit.steps.pretrain import pretrain
 
@@ -26,6 +27,9 @@ from rotorkit.steps.pretrain import pretrain
     pretrain,
     model=f"One of {', '.join(MODELS)}. Default: linear.",
     epochs=Epochs,
+    learning_rate="A network's peak learning rate. Default: its own.",
+    batch_size="Rows in a network's batch. Default: its own.",
+    balance="`auto` draws a network's classes equally often; `none` takes them as they come.",
     folds=Annotated[
         int | None, typer.Option(min=2, help="Also cross-validate, keeping groups whole.")
     ],
@@ -36,7 +40,8 @@ def command(
     file: Input = STDIO,
     *,
     search: Annotated[
-        Path | None, typer.Option(help="Train the best network of this `ga-search` result.")
+        Path | None,
+        typer.Option(allow_dash=True, help="Train the best network of this `ga-search` result."),
     ] = None,
     output: Output = None,
     **options: Any,
@@ -48,5 +53,11 @@ def command(
     Example: `rotorkit pretrain rig.h5 --folds 5 -o model.h5`
     """
     check_output(output, [file, search])
-    rows, searched = read_rows(file), read(search, "search") if search else None
+    rows = read(file, *ROW_KINDS, "search")
+    if rows.kind == "search":
+        raise UsageError(
+            f"{rows.where}: is a search, which holds no rows to train on; type `rotorkit ga-search "
+            "ROWS.h5 | rotorkit pretrain ROWS.h5 --search -`"
+        )
+    searched = read(search, "search") if search else None
     write(pretrain(rows, search=searched, **options), output)

@@ -29,7 +29,7 @@ class MethodKind:
 
 
 #: Each network's module in ``nets``, and the rows that it takes. A model has its module's name.
-NETWORKS = {"cnn1d": "waveform", "cnn2d": "scalogram"}
+NETWORKS = {"cnn1d": "waveform", "cnn2d": "scalogram", "spectral_cnn": "spectra"}
 
 #: The module behind each ``Fitted.learner``. Files name the key, so modules can move.
 LEARNERS = {
@@ -51,6 +51,7 @@ MODELS = {
 _ON_FEATURES = ("linear", "classical")
 METHODS = {
     "align": MethodKind("learn.prototype.align", ("linear",), needs_source=False),
+    "adabn": MethodKind("nets.adabn", NETWORKS),
     "adda": MethodKind("nets.adda", NETWORKS),
     "dann": MethodKind("nets.dann", NETWORKS),
     "deepcoral": MethodKind("nets.deepcoral", NETWORKS),

@@ -12,6 +12,14 @@ import numpy as np
 
 from rotorkit.data.model import Fitted
 from rotorkit.data.rows import Rows, take_rows
+from rotorkit.errors import UsageError
+
+_RANGES: dict[str, Any] = {
+    "epochs": (1, 1e6),
+    "batch_size": (2, 65_536),
+    "learning_rate": (1e-9, 10),
+    "loss_weight": (0, 1e6),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,13 +73,25 @@ class Labelled:
 
 @dataclass(frozen=True)
 class Training:
-    """Options of ``pretrain``. ``architecture`` is the best network of a search, as JSON."""
+    """Options of ``pretrain``. ``architecture`` is the best network of a search, as JSON.
+
+    A network draws every class equally often, unless ``balance`` is ``none``.
+    """
 
     model: str
     seed: int = 0
     epochs: int | None = None
     device: str = "auto"
     architecture: dict[str, Any] | None = None
+    learning_rate: float | None = None
+    batch_size: int | None = None
+    balance: str = "auto"
+
+    @property
+    def schedule(self) -> dict[str, Any]:
+        """The options given in place of a network's own epochs, batch size and learning rate."""
+        given = {name: getattr(self, name) for name in ("epochs", "batch_size", "learning_rate")}
+        return {name: value for name, value in given.items() if value is not None}
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +101,8 @@ class Adaptation:
     ``source`` holds the labelled source rows, and ``labelled`` a few target rows whose labels the
     user gave. ``balance`` is ``auto``, ``smote`` or ``none``. ``oracle`` holds the target's true
     classes, only when the user asked for that by name; the model is then marked.
+    ``loss_weight`` multiplies a network method's own loss, and ``as_published`` leaves out all
+    that rotorkit adds to the method.
     """
 
     classes: tuple[str, ...]
@@ -91,6 +113,22 @@ class Adaptation:
     seed: int = 0
     epochs: int | None = None
     device: str = "auto"
+    learning_rate: float | None = None
+    batch_size: int | None = None
+    loss_weight: float | None = None
+    as_published: bool = False
+
+
+def check_network_options(is_network: bool, model: str, **options: Any) -> dict[str, Any]:
+    """Those of these options that were given. They need a network, and a value in its range."""
+    given = {name: v for name, v in options.items() if v is not None and v is not False}
+    for name, value in given.items():
+        if not is_network:
+            raise UsageError(f"`{name}=` is for networks, and {model} is not one")
+        low, high = _RANGES.get(name, (None, None))
+        if low is not None and not low <= value <= high:
+            raise UsageError(f"`{name}=` is {value}; give a number from {low:g} to {high:g}")
+    return given
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,9 +1,11 @@
-"""What ADDA, DANN, DeepCORAL and MMD share. A method supplies only its alignment loss.
+"""What AdaBN, ADDA, DANN, DeepCORAL and MMD share. A method supplies only its alignment loss.
 
 1. Guess the pool's classes, and with too few keep the source model or correct only its gain.
-2. Give the target its own batch norm statistics, measured on a balanced draw.
+2. Give the target its own batch norm statistics, measured on a balanced draw. AdaBN ends here.
 3. Train on batches whose shares match, and renew the statistics at each checkpoint.
 4. Choose a checkpoint without labels, and keep the source model if that one has collapsed.
+
+Run ``as_published``, a method gets none of these additions: it trains, and the last epoch is kept.
 """
 
 import copy
@@ -22,16 +24,16 @@ from rotorkit.feedback import note
 from rotorkit.learn.interface import Adaptation, Labelled, Unlabelled
 from rotorkit.nets.batches import balancing_weights
 from rotorkit.nets.checkpoints import collapse, most_agreed
+from rotorkit.nets.devices import running
 from rotorkit.nets.network import (
     as_input,
     measure_norms,
     outputs,
     probabilities,
     restore,
-    seeded,
     to_arrays,
 )
-from rotorkit.nets.pairs import BATCH_SIZE, Branches, Pair, norm_batches
+from rotorkit.nets.pairs import Branches, Pair, norm_batches
 from rotorkit.nets.pool import ENOUGH_CLASSES, Both, Pool, Survey, working_rows
 from rotorkit.nets.trainer import FEWEST_STEPS, Curves, adam, descend, run_epochs
 
@@ -40,38 +42,44 @@ Figures = dict[str, Tensor]
 Alignment = Callable[[Tensor, Tensor, float], tuple[Tensor, Figures]]
 
 EPOCHS = 12
+BATCH_SIZE = 32
 MOST_STEPS = 32  # in an epoch
 CHECKPOINTS = 4
-RELATIVE_RATE = 2e-3  # Adam's step, as a share of the RMS of the weights that it moves
+RELATIVE_RATE = 6e-3  # Adam's step, as a share of the RMS of the weights that it moves
+CLASS_CODE = 3  # the size of a class's one-hot code, beside embeddings of unit spread
+PUBLISHED_EPOCHS = 40
+PUBLISHED_RATE = 1e-4  # the crack paper gives none; this is usual for such methods
 
 
 def adapt_network(
     fitted: Fitted,
     target: Unlabelled,
     options: Adaptation,
-    make_alignment: Callable[[Tensor], Alignment],
+    make_alignment: Callable[[Tensor], Alignment] | None,
     *,
     tied: bool,
+    by_class: bool = False,
 ) -> Fitted:
     """Adapt a stored network. ``make_alignment`` gets the source's embeddings, for their shape.
 
-    If ``tied``, both domains share the weights, and these also learn from the source's labels.
-    Otherwise only the target's encoder learns.
+    Without it nothing is trained. If ``tied``, both domains share the weights, and these also
+    learn from the source's labels. Otherwise only the target's encoder learns. ``by_class`` aligns
+    each class with its own kind, going by pseudo-labels.
     """
     settings = fitted.settings | {"adapted": True}
     settings.pop("kept_source", None)
-    with seeded(options.seed) as rng:
+    published = options.as_published
+    with running(options.device, options.seed) as (device, rng):
         source, pool = _source_rows(options), Pool.gather(target, options)
-        original = restore(fitted, options.device)
+        original = restore(fitted, device)
         if fitted.settings.get("adapted"):  # its statistics are those of an earlier target
             measure_norms(original, norm_batches(source.inputs.x, balancing_weights(source.y), rng))
-        network = copy.deepcopy(original)
-        guessed = np.zeros(len(pool.x), int)
-        weights: Both | None = np.ones(len(source)), np.ones(len(pool.x))
-        if options.balance != "none":
+        network, before = copy.deepcopy(original), probabilities(original, pool.x)
+        guessed = pool.pseudo_labels(before)
+        weights: Both = np.ones(len(source)), np.ones(len(pool.x))
+        if options.balance != "none" and not published:
             survey = Survey.of(original, source, pool)
-            guessed, objection = survey.guessed, survey.objection()
-            weights = survey.weights if options.balance == "auto" else None
+            guessed, objection, weights = survey.guessed, survey.objection(), survey.weights
             if objection and not len(pool.taught):
                 remedy = "if you know some of their classes, give those as `labelled=`"
                 return _kept(fitted, f"{objection}, so aligning would do harm ({remedy})")
@@ -79,18 +87,28 @@ def adapt_network(
                 note(f"{objection or survey.coverage}, so only the network's gain is corrected")
                 survey.correct_gain(network, pool.taught)
                 return replace(fitted, settings=settings, arrays=fitted.arrays | to_arrays(network))
-        before = probabilities(original, pool.x)
-        if tied:
-            _share_weights(original, network)
         x = np.asarray(source.inputs.x)
         embedded = outputs(original.encoder, x)
-        branches = Branches(original, x, source.y, embedded, network, pool.x, tied, weights)
-        states, curves = _train(branches, pool, guessed, make_alignment, options, rng)
+        if tied and published:
+            original = network
+        elif tied:
+            _share_weights(original, network)
+        balance = "none" if published and options.balance == "auto" else options.balance
+        rule = tied, balance, weights, not (tied or published)
+        branches = Branches(original, x, source.y, embedded, network, pool.x, *rule)
+        curves: Curves = {}
+        if make_alignment is None:
+            branches.measure_target_norms(guessed, rng)
+            states = {0: (probabilities(network, pool.x), to_arrays(network))}
+        else:
+            by_class = by_class and not published
+            states, curves = _train(branches, pool, guessed, make_alignment, by_class, options, rng)
 
-    epoch = list(states)[most_agreed([probability for probability, _ in states.values()])]
+    epoch = list(states)[-1 if published else most_agreed([p for p, _ in states.values()])]
     probability, arrays = states[epoch]
     curves = fitted.curves | curves
-    if reason := collapse(before, probability) or collapse(states[0][0], probability):
+    reason = collapse(before, probability) or collapse(states[0][0], probability)
+    if reason and not (published and np.isfinite(probability).all()):
         return _kept(replace(fitted, curves=curves), reason)
     return Fitted(
         fitted.learner, settings | {"chosen_epoch": epoch}, fitted.arrays | arrays, curves
@@ -122,12 +140,33 @@ def _share_weights(source: nn.Module, target: nn.Module) -> None:
             setattr(ours, name, weight)
 
 
-def _optimiser(module: nn.Module) -> torch.optim.Adam:
-    """Adam with a rate for each tensor, so that one setting suits networks of any size."""
+def _optimiser(module: nn.Module, options: Adaptation) -> torch.optim.Adam:
+    """Adam, by default with a rate for each tensor, so that it suits networks of any size."""
     weights = list(module.parameters())
+    if options.learning_rate or options.as_published:
+        return adam(weights, options.learning_rate or PUBLISHED_RATE, momentum=0.5)
     sizes = [max(float(weight.detach().square().mean().sqrt()), 1e-3) for weight in weights]
     groups = [{"params": w, "lr": RELATIVE_RATE * s} for w, s in zip(weights, sizes, strict=True)]
     return adam(groups, RELATIVE_RATE, momentum=0.5)
+
+
+def _view(branches: Branches, by_class: bool, scaled: bool) -> Callable[[Tensor, Tensor], Tensor]:
+    """From embeddings and their classes to what the alignment loss sees.
+
+    By class, that is the offset from the source's mean for the class, and the class itself.
+    """
+    embedded, y = branches.embedded, torch.from_numpy(branches.y)
+    centre = embedded.mean(dim=0)
+    spread = (embedded - centre).square().mean().sqrt().clamp(min=1e-6)
+    means = torch.stack([embedded[y == label].mean(dim=0) for label in range(int(y.max()) + 1)])
+    codes = CLASS_CODE * torch.eye(len(means), device=means.device)
+
+    def view(z: Tensor, classes: Tensor) -> Tensor:
+        if by_class:
+            return torch.cat([(z - means[classes]) / spread, codes[classes]], dim=1)
+        return (z - centre) / spread if scaled else z
+
+    return view
 
 
 def _train(
@@ -135,35 +174,42 @@ def _train(
     pool: Pool,
     guessed: np.ndarray,
     make_alignment: Callable[[Tensor], Alignment],
+    by_class: bool,
     options: Adaptation,
     rng: np.random.Generator,
 ) -> tuple[dict[int, tuple[np.ndarray, dict[str, np.ndarray]]], Curves]:
     """The pool's probabilities and the weights at the start and at a few epochs, and the curves."""
-    network, epochs = branches.target, EPOCHS if options.epochs is None else options.epochs
-    optimiser = _optimiser(network if branches.tied else network.encoder)
-    alignment = make_alignment(branches.embedded)
-    centre = branches.embedded.mean(dim=0)
-    spread = (branches.embedded - centre).square().mean().sqrt().clamp(min=1e-6)
+    network, published = branches.target, options.as_published
+    epochs = options.epochs or (PUBLISHED_EPOCHS if published else EPOCHS)
+    size = options.batch_size or BATCH_SIZE
+    weight = 1 if options.loss_weight is None else options.loss_weight
+    optimiser = _optimiser(network if branches.tied else network.encoder, options)
+    view = _view(branches, by_class, scaled=not published)
+    alignment = make_alignment(view(branches.embedded, torch.from_numpy(branches.y)))
     states = {}
 
     def checkpoint(epoch: int) -> Iterator[Pair]:
         """Record the network as it would be stored, and start on batches by its pseudo-labels."""
         nonlocal guessed
-        branches.measure_target_norms(guessed, rng)
+        if not published:
+            branches.measure_target_norms(guessed, rng)
         states[epoch] = probabilities(network, pool.x), to_arrays(network)
-        guessed = pool.pseudo_labels(states[epoch][0])
-        return branches.pairs(guessed, rng)
+        said = states[epoch][0]
+        said = said if published else pool.matched(said, branches.y, branches.weights)
+        guessed = pool.pseudo_labels(said)
+        return branches.pairs(guessed, size, rng)
 
     pairs = checkpoint(0)
 
     def step(progress: float) -> Figures:
         pair = next(pairs)
-        source, target = (pair.source - centre) / spread, (pair.target - centre) / spread
+        source, target = view(pair.source, pair.classes), view(pair.target, pair.guessed)
         loss, figures = alignment(source, target, progress)
+        loss = weight * loss
         if branches.tied:
             loss = loss + functional.cross_entropy(network.head(pair.source), pair.classes)
         if len(pool.taught):
-            rows = rng.choice(pool.taught, BATCH_SIZE // 2)
+            rows = rng.choice(pool.taught, size // 2)
             logits = network.eval()(as_input(pool.x[rows], network))
             taught = torch.tensor(pool.known[rows], dtype=torch.long, device=logits.device)
             loss = loss + functional.cross_entropy(logits, taught)
@@ -176,5 +222,5 @@ def _train(
             pairs = checkpoint(epoch + 1)
         return not np.isfinite(figures["encoder_loss"])
 
-    steps = min(max(ceil(len(pool.x) / BATCH_SIZE), FEWEST_STEPS), MOST_STEPS)
+    steps = min(max(ceil(len(pool.x) / size), FEWEST_STEPS), MOST_STEPS * BATCH_SIZE // size or 1)
     return states, run_epochs(step, epochs, steps, after_epoch, "Adapting")

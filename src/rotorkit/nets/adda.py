@@ -26,4 +26,4 @@ def alignment(like: Tensor) -> Alignment:
 
 
 #: Trains a target encoder for the frozen classifier.
-adapt = partial(adapt_network, make_alignment=alignment, tied=False)
+adapt = partial(adapt_network, make_alignment=alignment, tied=False, by_class=True)

@@ -1,4 +1,4 @@
-"""The description of a 1D network, its size and its cost. Importing this does not import torch."""
+"""Descriptions of 1D networks, with their size and cost. Importing this does not import torch."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
@@ -116,6 +116,54 @@ class Architecture:
             channels, length = block.filters, shape.outputs // block.pool
 
 
+@dataclass(frozen=True)
+class SpectralArchitecture:
+    """A convolution and a dense layer on log spectra, and how to train them.
+
+    ``orders``, ``hertz`` and ``envelope`` multiply each spectrum's usual weight. ``sparsity``
+    weighs the group lasso, and ``noise`` multiplies the scatter that is added in training.
+    """
+
+    filters: int = 4
+    kernel: int = 3
+    units: int = 64
+    orders: float = 1.0
+    hertz: float = 1.0
+    envelope: float = 1.0
+    sparsity: float = 3e-4
+    noise: float = 1.0
+    epochs: int = 40
+    batch_size: int = 64
+    learning_rate: float = 1e-2
+
+    def to_json(self) -> dict[str, Any]:
+        """Plain numbers."""
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, fields: Mapping[str, Any]) -> Self:
+        """The inverse of `to_json`."""
+        try:
+            return cls(**fields)
+        except TypeError as error:
+            raise RotorkitError(f"not the description of a network ({error})") from error
+
+    def emphasis(self, spectrum: str) -> float:
+        """The factor for the spectrum with this name in ``dsp.log_spectra``."""
+        return {"band": self.hertz, "envelope": self.envelope}.get(spectrum, self.orders)
+
+    def parameter_count(self, features: int, classes: int) -> int:
+        """Trainable numbers."""
+        convolution = self.filters * (self.kernel + 2) + 1
+        return convolution + (features + 1) * self.units + (self.units + 1) * classes
+
+    def cost(self, features: int, classes: int) -> float:
+        """The work of training on one row once, in the unit of `Architecture.cost`."""
+        step = 6 * MEMORY_COST * self.parameter_count(features, classes) / self.batch_size
+        return step + 3 * features * (self.units + (self.filters + self.kernel) * 8 * MEMORY_COST)
+
+
+SPECTRAL_CNN = SpectralArchitecture()
 PRESETS = {
     "cnn1d": Architecture(
         blocks=(ConvBlock(96, 128, 32), ConvBlock(16, 32, 4)),

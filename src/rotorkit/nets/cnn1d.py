@@ -13,8 +13,9 @@ from rotorkit.data.model import Fitted
 from rotorkit.data.rows import Rows, blocks, held
 from rotorkit.learn.interface import Labelled, Training
 from rotorkit.nets.architecture import PRESETS, Architecture
+from rotorkit.nets.devices import running
 from rotorkit.nets.encoder1d import WaveformEncoder
-from rotorkit.nets.network import Network, pick_device, seeded, to_arrays
+from rotorkit.nets.network import Network, to_arrays
 from rotorkit.nets.network import embed as embed
 from rotorkit.nets.novelty import score as score
 from rotorkit.nets.novelty import training_range
@@ -47,8 +48,7 @@ def fit(
     """Train on windows (rows, channels, time). With ``on_epoch`` there is no progress bar."""
     searched = options.architecture
     architecture = Architecture.from_json(searched) if searched else PRESETS[options.model]
-    if options.epochs is not None:
-        architecture = replace(architecture, epochs=options.epochs)
+    architecture = replace(architecture, **options.schedule)
     x = held(data.inputs.x)
     settings = {
         "architecture": architecture.to_json(),
@@ -56,18 +56,17 @@ def fit(
         "samples": x.shape[2],
         "classes": len(data.classes),
     }
-    with seeded(options.seed) as rng:
+    with running(options.device, options.seed) as (device, rng):
         network = build(settings)
         network.get_buffer("encoder.scale").copy_(torch.from_numpy(channel_scale(x)))
         curves = train_classifier(
-            network.to(pick_device(options.device)),
+            network.to(device),
             x,
             data.y,
-            Schedule(architecture.epochs, architecture.batch_size, architecture.learning_rate),
+            Schedule.of(architecture, options),
             rng,
-            validation=(validation.inputs.x, validation.y) if validation else None,
+            validation=validation,
             on_epoch=on_epoch,
-            description=None if on_epoch else f"Training {options.model}",
         )
         arrays = to_arrays(network) | training_range(network, x, data.y, rng)
     return Fitted("cnn1d", settings, arrays, curves)

@@ -15,16 +15,9 @@ from rotorkit.feedback import note
 from rotorkit.learn.folds import holdout
 from rotorkit.learn.interface import Labelled, Training
 from rotorkit.learn.metrics import confusion_matrix
+from rotorkit.nets.devices import running, seeded
 from rotorkit.nets.encoder2d import FILTERS, Front, ScalogramEncoder, band_count
-from rotorkit.nets.network import (
-    Network,
-    as_input,
-    load_arrays,
-    pick_device,
-    probabilities,
-    seeded,
-    to_arrays,
-)
+from rotorkit.nets.network import Network, as_input, load_arrays, probabilities, to_arrays
 from rotorkit.nets.novelty import score as score
 from rotorkit.nets.novelty import training_range
 from rotorkit.nets.trainer import Schedule, train_classifier
@@ -74,20 +67,19 @@ def fit(data: Labelled, options: Training) -> Fitted:
     _, channels, scales, _ = data.inputs.x.shape
     classes = len(data.classes)
     settings = {"filters": [*FILTERS], "channels": channels, "scales": scales, "classes": classes}
-    with seeded(options.seed) as rng:
+    with running(options.device, options.seed) as (device, rng):
         train, *held = paper_split(data, rng)
-        usual = min(max(ceil(_PICTURES / (len(train) * channels)), _FEWEST_EPOCHS), _MOST_EPOCHS)
-        epochs = usual if options.epochs is None else options.epochs
+        epochs = min(max(ceil(_PICTURES / (len(train) * channels)), _FEWEST_EPOCHS), _MOST_EPOCHS)
+        usual = Schedule(epochs, max(BATCH_SIZE // channels, BATCH_SIZE // 2), LEARNING_RATE)
         network = build(settings)
         curves = train_classifier(
-            network.to(pick_device(options.device)),
+            network.to(device),
             train.inputs.x,
             train.y,
-            Schedule(epochs, max(BATCH_SIZE // channels, BATCH_SIZE // 2), LEARNING_RATE),
+            Schedule.of(usual, options),
             rng,
             augment=without_top_scales,
-            validation=(held[0].inputs.x, held[0].y) if held else None,
-            description="Training cnn2d",
+            validation=held[0] if held else None,
         )
         arrays = to_arrays(network) | training_range(network, train.inputs.x, train.y, rng)
     if held:

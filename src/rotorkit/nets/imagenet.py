@@ -13,8 +13,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from rotorkit.errors import RotorkitError
+from rotorkit.nets.devices import seeded
 from rotorkit.nets.encoder2d import FLOOR, levels
-from rotorkit.nets.network import as_input, seeded
+from rotorkit.nets.network import as_input
 
 _SIDE = 224
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)

@@ -1,8 +1,6 @@
 """An encoder with a classifier on top: running it, seeding it, and storing it as plain arrays."""
 
-import threading
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from importlib import import_module
 
 import numpy as np
@@ -11,11 +9,11 @@ from torch import Tensor, nn
 
 from rotorkit.data.model import Fitted
 from rotorkit.data.rows import Rows, blocks
-from rotorkit.errors import RotorkitError, UsageError
+from rotorkit.errors import RotorkitError
 from rotorkit.learn.interface import Unlabelled
+from rotorkit.nets.devices import CPU, seeded
 
 NORMS = (nn.BatchNorm1d, nn.BatchNorm2d)
-_ONE_AT_A_TIME = threading.Lock()  # torch's seed and thread count belong to the whole process
 
 
 class Network(nn.Module):
@@ -27,41 +25,6 @@ class Network(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return self.head(self.encoder(x))
-
-
-def pick_device(name: str) -> torch.device:
-    """The device called ``cpu``, ``cuda`` or ``cuda:N``; ``auto`` is CUDA where there is one."""
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    names = [f"cuda:{number}" for number in range(torch.cuda.device_count())]
-    allowed = ["auto", "cpu", *(["cuda"] if names else []), *names]
-    if name not in allowed:
-        raise UsageError(f"PyTorch finds no device {name!r} here; choose from {', '.join(allowed)}")
-    return torch.device(name)
-
-
-@contextmanager
-def seeded(seed: int) -> Iterator[np.random.Generator]:
-    """Seed torch inside the block only, and give a NumPy generator from the same seed."""
-    rng = np.random.default_rng(seed)
-    with (
-        torch.random.fork_rng(range(torch.cuda.device_count())),
-        torch.backends.cudnn.flags(enabled=True, deterministic=True),
-    ):
-        torch.manual_seed(int(rng.integers(2**63)))
-        yield rng
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Compute on one thread inside the block, so that sums are rounded alike on any machine."""
-    with _ONE_AT_A_TIME:
-        threads = torch.get_num_threads()
-        torch.set_num_threads(1)
-        try:
-            yield
-        finally:
-            torch.set_num_threads(threads)
 
 
 def as_input(x: np.ndarray, module: nn.Module) -> Tensor:
@@ -121,12 +84,12 @@ def load_arrays(module: nn.Module, arrays: Mapping[str, np.ndarray]) -> None:
     module.load_state_dict({name: torch.tensor(np.asarray(arrays[name])) for name in wanted})
 
 
-def restore(fitted: Fitted, device: str = "cpu") -> Network:
+def restore(fitted: Fitted, device: torch.device = CPU) -> Network:
     """The stored network, in evaluation mode. Its learner's module has ``build(settings)``."""
     with seeded(0):  # building draws starting weights; leave the caller's random state alone
         network = import_module(f"rotorkit.nets.{fitted.learner}").build(fitted.settings)
     load_arrays(network, fitted.arrays)
-    return network.to(pick_device(device)).eval()
+    return network.to(device).eval()
 
 
 def embed(fitted: Fitted, inputs: Unlabelled) -> np.ndarray:

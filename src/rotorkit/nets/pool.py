@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from rotorkit.data.rows import Rows, most_in_memory
+from rotorkit.learn.feature_space import softmax
 from rotorkit.learn.interface import Adaptation, Labelled, Unlabelled
 from rotorkit.learn.thinning import thin
 from rotorkit.nets.batches import balancing_weights
@@ -19,6 +20,7 @@ NARROWEST = 0.4  # of the source's spread
 FEWEST_CLASSES = 0.5  # of the source's classes: with no more than these, nothing is changed
 ENOUGH_CLASSES = 0.65  # with no more than these, only the gain is
 SAME_STATE = 0.25  # of the source's spread: recordings nearer than this share their weight
+PULL = 0.9  # towards the source's class shares: 0 is none, and 1 would enforce them
 UNKNOWN = -1
 
 #: One array for the source's rows, and one for the pool's.
@@ -60,6 +62,19 @@ class Pool:
         likeliest = by_recording(probability, self.recording).argmax(axis=1)
         return np.where(self.known == UNKNOWN, likeliest, self.known)
 
+    def matched(self, probability: np.ndarray, y: np.ndarray, weights: Both) -> np.ndarray:
+        """``probability`` by recording, nudged until the classes' shares near those of the source.
+
+        This is Sinkhorn's iteration for unbalanced transport. Shares are counted by ``weights``.
+        """
+        wanted = np.bincount(y, weights[0]) / weights[0].sum()
+        evidence = by_recording(np.log(probability + 1e-12), self.recording)
+        offset = np.zeros(len(wanted))
+        for _ in range(100):
+            shares = np.average(softmax(evidence + offset), axis=0, weights=weights[1])
+            offset = PULL * (offset + np.log(wanted / (shares + 1e-12)))
+        return softmax(evidence + offset)
+
 
 @dataclass(frozen=True, eq=False)
 class Survey:
@@ -81,7 +96,8 @@ class Survey:
     def of(cls, network: Network, source: Labelled, pool: Pool) -> Self:
         """Guess the pool's classes after correcting its gain as if it held all of them."""
         ours, theirs = (row_moments(network.encoder, x) for x in (source.inputs.x, pool.x))
-        weights = _like_shares(source, ours[:, 1], pool, theirs[:, 1])
+        level = int(np.ptp(ours[:, 1], axis=0).any())  # the mean, if the inputs are log spectra
+        weights = _like_shares(source, ours[:, level], pool, theirs[:, level])
         corrected = copy.deepcopy(network)
         correct_shift(corrected, (ours, weights[0]), (theirs, weights[1]))
         guessed = pool.pseudo_labels(probabilities(corrected, pool.x))

@@ -27,7 +27,10 @@ def entry_norm(encoder: nn.Module) -> nn.BatchNorm1d | nn.BatchNorm2d:
 
 
 def row_moments(encoder: nn.Module, x: Rows) -> np.ndarray:
-    """Each row's mean and log standard deviation at the entry norm, as (rows, 2, filters)."""
+    """Each row's mean and log standard deviation at the entry norm, as (rows, 2, filters).
+
+    A filter with one value in a row is a log level already: it is the mean, and nothing deviates.
+    """
     found: list[Tensor] = []
     sizes: list[int] = []
 

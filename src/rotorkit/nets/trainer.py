@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from math import ceil, cos, pi
 from typing import Any
@@ -16,6 +16,7 @@ from torch.optim.optimizer import ParamsT
 from rotorkit.data.rows import Rows, held
 from rotorkit.errors import RotorkitError, UsageError
 from rotorkit.feedback import track
+from rotorkit.learn.interface import Labelled, Training
 from rotorkit.nets.batches import balancing_weights, draw_batches
 from rotorkit.nets.network import Network, as_input, measure_norms, outputs
 
@@ -29,11 +30,23 @@ NORM_BATCHES = 16
 
 @dataclass(frozen=True)
 class Schedule:
-    """Adam's peak rate. It rises for a tenth of the steps, then falls as a cosine."""
+    """How a network is trained.
+
+    ``learning_rate`` is Adam's peak rate: it rises for a tenth of the steps, then falls as a
+    cosine. ``balanced`` draws every class equally often, and ``smoothing`` is that of the labels.
+    """
 
     epochs: int
     batch_size: int
     learning_rate: float = 1e-3
+    balanced: bool = True
+    smoothing: float = 0.0
+
+    @classmethod
+    def of(cls, usual: Any, options: Training, smoothing: float = 0.0) -> "Schedule":
+        """The epochs, batch size and learning rate of ``usual``, unless the options give others."""
+        own = cls(usual.epochs, usual.batch_size, usual.learning_rate, smoothing=smoothing)
+        return replace(own, balanced=options.balance != "none", **options.schedule)
 
 
 def adam(parameters: ParamsT, learning_rate: float, momentum: float = 0.9) -> torch.optim.Adam:
@@ -87,18 +100,19 @@ def train_classifier(
     rng: np.random.Generator,
     *,
     augment: Callable[[Tensor], Tensor] | None = None,
-    validation: tuple[Rows, np.ndarray] | None = None,
+    penalty: Callable[[], Tensor] | None = None,
+    validation: Labelled | None = None,
     on_epoch: EpochCallback | None = None,
-    description: str | None = "Training",
 ) -> Curves:
     """Train ``network`` in place, on its own device, by cross-entropy on class numbers ``y``.
 
-    Every class is drawn equally often. ``augment`` alters each training batch. The
-    curves are ``loss`` and ``accuracy`` and, given ``validation`` rows and classes,
-    ``validation_loss`` and ``validation_accuracy`` (both means over classes).
+    ``augment`` alters each training batch, and ``penalty`` is added to its loss. The curves are
+    ``loss`` and ``accuracy`` and, given ``validation`` rows, ``validation_loss`` and
+    ``validation_accuracy`` (both means over classes). With ``on_epoch`` there is no progress bar.
     """
-    batches = draw_batches(held(x), balancing_weights(y), schedule.batch_size, rng)
-    validation = validation and (held(validation[0]), validation[1])
+    weights = balancing_weights(y) if schedule.balanced else np.ones(len(y))
+    batches = draw_batches(held(x), weights, schedule.batch_size, rng)
+    watched = (held(validation.inputs.x), validation.y) if validation else None
     optimiser = adam(network.parameters(), schedule.learning_rate)
 
     def step(progress: float) -> dict[str, Tensor]:
@@ -106,29 +120,30 @@ def train_classifier(
         inputs = as_input(rows, network)
         logits = network(augment(inputs) if augment else inputs)
         classes = torch.from_numpy(y[positions]).to(logits.device, torch.long)
-        loss = functional.cross_entropy(logits, classes)
+        loss = functional.cross_entropy(logits, classes, label_smoothing=schedule.smoothing)
         rate = min(0.1 + 9 * progress, 1) * (1 + cos(pi * progress)) / 2
         optimiser.param_groups[0]["lr"] = schedule.learning_rate * rate
-        descend(optimiser, loss)
+        descend(optimiser, loss + penalty() if penalty else loss)
         return {"loss": loss, "accuracy": (logits.argmax(dim=1) == classes).float().mean()}
 
     def after_epoch(epoch: int, figures: dict[str, float]) -> bool | None:
         if not np.isfinite(figures["loss"]):
             raise RotorkitError(
-                f"training diverged in epoch {epoch + 1}; look for extreme values with `info`"
+                f"training diverged in epoch {epoch + 1}; look for extreme values with `info`, or "
+                "give a smaller `learning_rate=`"
             )
         if validation or epoch + 1 == schedule.epochs:
             # Running statistics trail the weights, and small batches make them noisy.
             count = NORM_BATCHES if epoch + 1 == schedule.epochs else min(NORM_BATCHES, steps) // 4
             measure_norms(network, (rows for rows, _ in islice(batches, count)))
-        if validation:
-            figures |= _validate(network, *validation)
+        if watched:
+            figures |= _validate(network, *watched)
         network.train()
         return on_epoch is not None and on_epoch(epoch, figures)
 
     steps = max(ceil(len(y) / schedule.batch_size), FEWEST_STEPS)
     network.train()
-    curves = run_epochs(step, schedule.epochs, steps, after_epoch, description)
+    curves = run_epochs(step, schedule.epochs, steps, after_epoch, None if on_epoch else "Training")
     network.eval()
     return curves
 

@@ -12,7 +12,7 @@ from rotorkit.errors import RotorkitError, UsageError
 from rotorkit.feedback import note
 from rotorkit.recipe import screening, true_speeds
 from rotorkit.recipe.bearing_evidence import with_bearing_of
-from rotorkit.recipe.defaults import WAVEFORM_SAMPLES, default_input
+from rotorkit.recipe.defaults import default_input
 from rotorkit.recipe.replay import describe, replay, typed
 from rotorkit.recipe.scalogram import Scalogram
 
@@ -38,15 +38,20 @@ def to_model(rows: AnyRows, model: Model, *, training: bool = False) -> Samples:
     return done.take(canonical_order(done.meta)) if training else done
 
 
-def to_new_model(rows: AnyRows, model_input: str, samples: int = WAVEFORM_SAMPLES) -> Samples:
-    """Training rows for a model that has no recipe yet: the result's recipe becomes its own.
-
-    ``model_input`` is ``waveform``, of so many ``samples``, ``scalogram`` or a set of features.
-    """
+def screened(rows: AnyRows) -> AnyRows:
+    """The rows and channels that a new model can be trained on, at their true speeds."""
     channels = rows.channels if rows.kind == "features" else model_channels(rows)
     rows = replace(rows, meta=respelled(rows.meta))
     rows = true_speeds.corrected(rows, true_speeds.learnt(rows)).with_channels(channels)
-    done = default_input(screening.fit_for_training(rows, channels), model_input, samples)
+    return screening.fit_for_training(rows, channels)
+
+
+def to_new_model(rows: AnyRows, model_input: str) -> Samples:
+    """Training rows for a model that has no recipe yet: the result's recipe becomes its own.
+
+    ``model_input`` is ``waveform``, ``scalogram`` or a set of features.
+    """
+    done = default_input(screened(rows), model_input)
     return done.take(canonical_order(done.meta))
 
 

@@ -13,14 +13,14 @@ from rotorkit.recipe.time_windows import TimeWindows
 WAVEFORM_SAMPLES = 2000
 
 
-def default_input(rows: AnyRows, model_input: str, samples: int = WAVEFORM_SAMPLES) -> Samples:
+def default_input(rows: AnyRows, model_input: str) -> Samples:
     """``waveform``, ``scalogram`` or a set of features. Rows of that kind stay as they are."""
     kind = {"waveform": "windows", "scalogram": "scalograms"}.get(model_input, "features")
     if isinstance(rows, Samples) and rows.kind == kind:
         return rows
     need_signals(rows)
     if kind == "windows" and isinstance(rows, Recordings):
-        return default_windows(rows, samples).apply(rows)
+        return default_windows(rows, WAVEFORM_SAMPLES).apply(rows)
     if kind == "scalograms":
         return Scalogram().cutting(rows).apply(rows)
     return default_features(rows, model_input)
@@ -43,6 +43,6 @@ def default_features(rows: AnyRows, name: str) -> Samples:
     rows = rows.with_channels(model_channels(rows))
     if isinstance(rows, Samples):
         return Features.of(name, rows.meta["bandwidth_hz"].min()).apply(rows)
-    windows = default_windows(rows)
+    windows = default_windows(rows, overlap=SETS[name].overlap)
     step = Features.of(name, windows.bandwidth_hz)
     return step.apply(windows.apply(step.with_evidence(rows), fewest_revolutions))

@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 from rotorkit.data.channels import Channels, xy_pair
 from rotorkit.data.checks import need_finite, need_steady_speed, refuse
 from rotorkit.data.samples import Samples
-from rotorkit.dsp import classic, signature
+from rotorkit.dsp import classic, log_spectra, signature
 from rotorkit.dsp.integration import QUANTITIES
 from rotorkit.errors import choose
 from rotorkit.recipe.bearing_evidence import RowsT, with_defects
@@ -25,6 +25,7 @@ class FeatureSet:
     compute: Callable[[np.ndarray, float, np.ndarray, Channels, float], np.ndarray]
     fewest_revolutions: float
     dtype: DTypeLike
+    overlap: float = 0.0  # of its default windows
 
 
 def motion_quantities(channels: Channels) -> list[str]:
@@ -49,6 +50,12 @@ def _signature(
     return signature.signature(windows, rate_hz, rpm, quantities, band_hz, xy_pair(channels))
 
 
+def _spectra(
+    windows: np.ndarray, rate_hz: float, rpm: np.ndarray, channels: Channels, band_hz: float
+) -> np.ndarray:
+    return log_spectra.log_spectra(windows, rate_hz, rpm, motion_quantities(channels), band_hz)
+
+
 SETS = {
     "signature": FeatureSet(
         lambda channels, band_hz: signature.names(
@@ -57,6 +64,13 @@ SETS = {
         _signature,
         signature.FEWEST_REVOLUTIONS,
         np.float32,
+    ),
+    "spectra": FeatureSet(
+        lambda channels, band_hz: log_spectra.names([c.name for c in channels], band_hz),
+        _spectra,
+        signature.FEWEST_REVOLUTIONS,
+        np.float32,
+        overlap=0.75,
     ),
     "classic": FeatureSet(
         lambda channels, _: [f"{c.name}.{name}" for c in channels for name in classic.NAMES],

@@ -2,12 +2,14 @@
 
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import joblib
 
-from rotorkit.errors import RotorkitError
+from rotorkit.errors import RotorkitError, UsageError
+from rotorkit.learn import catalogue
 from rotorkit.learn.interface import Labelled, Training
+from rotorkit.search.inputs import Input
 from rotorkit.search.interface import Outcome, Task
 from rotorkit.version import __version__
 
@@ -16,25 +18,40 @@ EARLY = 1 / 3  # the share of its epochs after which a candidate is held against
 
 @dataclass(frozen=True, eq=False)
 class Fitness:
-    """Balanced accuracy on ``validation`` after the last epoch, as ``pretrain`` keeps the last."""
+    """Balanced accuracy on the validation rows after the last epoch, which ``pretrain`` keeps.
 
-    training: Labelled
-    validation: Labelled
+    ``sides`` holds the training and validation rows of each input.
+    """
+
+    sides: dict[Input, tuple[Labelled, Labelled]]
     seed: int = 0
-    device: str = "auto"
+    device: str = Training.device
 
     def digest(self) -> str:
         """A hash of all that a candidate's outcome depends on, besides its own design and bar."""
-        sides = [(data.inputs.x, data.y) for data in (self.training, self.validation)]
-        return joblib.hash([__version__, self.seed, sides], "sha1")
+        arrays = [(data.inputs.x, data.y) for both in self.sides.values() for data in both]
+        return joblib.hash([__version__, self.seed, arrays], "sha1")
 
     def __call__(self, task: Task) -> Outcome:
-        """Train on one thread, so that the outcome does not depend on the number of jobs."""
-        from rotorkit.nets import cnn1d
-        from rotorkit.nets.network import one_thread, pick_device
+        """A candidate that the GPU has no room for is trained on the CPU, and so is not lost."""
+        from rotorkit.nets.devices import GpuError, one_thread
 
-        pick_device(self.device)  # a missing GPU is the user's to mend, not a failed candidate
-        epochs = task.design["epochs"]
+        started = time.process_time()
+        try:
+            with one_thread():  # so that the outcome does not depend on the number of jobs
+                try:
+                    outcome = self._train(task, self.device)
+                except GpuError as error:
+                    outcome = replace(self._train(task, "cpu"), reason=str(error).split(";")[0])
+        except UsageError:  # a missing GPU is the user's to mend, not a failed candidate
+            raise
+        except (RotorkitError, MemoryError) as error:
+            outcome = Outcome("failed", reason=repr(error))
+        return replace(outcome, seconds=time.process_time() - started)
+
+    def _train(self, task: Task, device: str) -> Outcome:
+        reads, architecture = Input.found_by(task.design), task.design["architecture"]
+        epochs = architecture["epochs"]
         early_epochs = math.ceil(EARLY * epochs)
         accuracy: list[float] = []
 
@@ -42,18 +59,14 @@ class Fitness:
             accuracy.append(figures["validation_accuracy"])
             return len(accuracy) == early_epochs and max(accuracy) < task.bar
 
-        options = Training("cnn1d", self.seed, device=self.device, architecture=task.design)
-        started = time.process_time()
-        try:
-            with one_thread():
-                curves = cnn1d.fit(self.training, options, self.validation, hopeless).curves
-        except (RotorkitError, MemoryError) as error:
-            return Outcome("failed", seconds=time.process_time() - started, reason=repr(error))
+        training, validation = self.sides[reads]
+        options = Training(reads.model, self.seed, device=device, architecture=architecture)
+        network = catalogue.learner(catalogue.MODELS[reads.model].learner)
+        curves = network.fit(training, options, validation, hopeless).curves  # type: ignore[call-arg]
         loss = float(curves["validation_loss"][-1])
         return Outcome(
             "finished" if len(accuracy) == epochs else "cut",
             fitness=accuracy[-1],
             loss=loss if math.isfinite(loss) else None,
             early=max(accuracy[:early_epochs]),
-            seconds=time.process_time() - started,
         )

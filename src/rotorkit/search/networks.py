@@ -2,7 +2,7 @@
 
 import os
 from contextlib import closing
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +10,16 @@ import numpy as np
 
 from rotorkit.errors import RotorkitError, UsageError
 from rotorkit.feedback import note
-from rotorkit.nets.architecture import Architecture
 from rotorkit.parallel import cores
 from rotorkit.search.checkpoint import Checkpoint
 from rotorkit.search.evolution import STOPS, evolve
 from rotorkit.search.fitness import Fitness
+from rotorkit.search.inputs import UNITS, Input
 from rotorkit.search.options import Plan
-from rotorkit.search.space import network_space
+from rotorkit.search.space import network_of, network_space, sizes
 from rotorkit.search.workers import Processes, Workers
+
+GPU_JOBS = 2  # each process takes its own share of the GPU's memory, about 1 GB at the least
 
 
 def search_networks(
@@ -29,14 +31,13 @@ def search_networks(
     where: str,
 ) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     """The content and the arrays of a search file. ``where`` names the rows in messages."""
-    _, channels, samples = fitness.training.inputs.x.shape
-    size = channels, samples, len(fitness.training.classes)
+    training = {reads: both[0] for reads, both in fitness.sides.items()}
     saved = Checkpoint(Path(checkpoint) if checkpoint else None, fitness.digest())
     with closing(_workers(fitness, jobs, scheduler)) as workers:
-        evolution = evolve(network_space(*size, plan), plan, workers, saved)
+        evolution = evolve(network_space(training, plan), plan, workers, saved)
     if not evolution.candidates:
         raise RotorkitError(
-            f"{where}: no network within the limits fits windows of {samples} samples; raise "
+            f"{where}: no network within the limits fits these windows; raise "
             "`max_cost=` or `max_parameters=`, or segment with a larger `samples=`"
         )
     best = evolution.best.outcome
@@ -47,15 +48,28 @@ def search_networks(
         )
     if best.state == "cut":
         note("no candidate did better than chance; check the labels, or try longer windows")
-    note(f"stopped {STOPS[evolution.stopped]}; the best fitness is {best.fitness:.3f}")
+    if moved := [c.outcome for c in evolution.candidates if c.outcome.loss and c.outcome.reason]:
+        note(f"{len(moved)} candidates ran on the CPU, as {moved[0].reason}; try fewer `jobs=`")
+    design = evolution.best.design
+    window = f"{design['window']:g} {UNITS[design['input']]}"
+    note(
+        f"stopped {STOPS[evolution.stopped]}; the best fitness is {best.fitness:.3f}, "
+        f"on the input {design['input']} with windows of {window}"
+    )
+
+    def parameters(design: dict[str, Any]) -> int:
+        return network_of(design).parameter_count(*sizes(training[Input.found_by(design)]))
+
     candidates = [
         {"generation": candidate.generation, "origin": candidate.origin}
         | asdict(candidate.outcome)
-        | {"parameters": Architecture.from_json(candidate.design).parameter_count(*size)}
-        | {"architecture": candidate.design}
+        | {"parameters": parameters(candidate.design)}
+        | candidate.design
         for candidate in evolution.candidates
     ]
-    content = {"best": evolution.best.design, "fitness": best.fitness, "samples": samples}
+    content = {"best": design["architecture"], "fitness": best.fitness}
+    content |= {"input": design["input"], "window": design["window"]}
+    content["samples"] = training[Input.found_by(design)].inputs.x.shape[-1]
     return content | vars(evolution) | {"candidates": candidates}, {
         "generation": np.array([candidate["generation"] for candidate in candidates]),
         "fitness": np.array([candidate["fitness"] for candidate in candidates], float),
@@ -67,7 +81,11 @@ def _workers(fitness: Fitness, jobs: int | None, scheduler: str | None) -> Worke
         from rotorkit.search.cluster import Cluster
 
         return Cluster(fitness, scheduler)
-    jobs = cores() if jobs is None else jobs
-    if jobs < 1:
+    if jobs is not None and jobs < 1:
         raise UsageError(f"`jobs=` is {jobs}; give 1 or more")
+    if fitness.device != "cpu":
+        from rotorkit.nets.devices import pick_device
+
+        fitness = replace(fitness, device=str(pick_device(fitness.device)))
+    jobs = jobs or (cores() if fitness.device == "cpu" else min(cores(), GPU_JOBS))
     return Workers(fitness) if jobs == 1 else Processes(fitness, jobs)

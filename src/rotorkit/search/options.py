@@ -15,10 +15,10 @@ class Plan:
     generations: int = 8
     newcomers: float = 0.2
     from_scratch: bool = False
-    target: float | None = 1.0
+    target: float | None = None
     patience: int = 3
     minutes: float | None = None
-    max_cost: float = 2.0
+    max_cost: float | None = None
     max_parameters: int = 5_000_000
     epochs: int | None = None
     seed: int = 0
@@ -31,7 +31,7 @@ class Plan:
             ("target", 0 <= (self.target or 0) <= 1, "a fitness up to 1, or 0 for no target"),
             ("patience", self.patience >= 1, "1 or more"),
             ("minutes", self.minutes is None or self.minutes > 0, "a time above 0"),
-            ("max_cost", self.max_cost > 0, "more than 0"),
+            ("max_cost", self.max_cost is None or self.max_cost > 0, "more than 0"),
             ("max_parameters", self.max_parameters > 0, "more than 0"),
             ("epochs", self.epochs is None or self.epochs > 0, "more than 0"),
         )

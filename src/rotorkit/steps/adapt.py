@@ -10,7 +10,7 @@ from rotorkit.data.table import Table
 from rotorkit.errors import UsageError, choose
 from rotorkit.learn import catalogue, inputs
 from rotorkit.learn.adapting import changes, choose_method
-from rotorkit.learn.interface import Adaptation
+from rotorkit.learn.interface import Adaptation, check_network_options
 from rotorkit.learn.operating_points import speeds
 from rotorkit.recipe import true_speeds
 from rotorkit.recipe.bring import to_model
@@ -28,22 +28,38 @@ def adapt(
     labelled: AnyRows | None = None,
     balance: str = Adaptation.balance,
     oracle_target_labels: bool = False,
+    as_published: bool = Adaptation.as_published,
     epochs: int | None = None,
+    learning_rate: float | None = None,
+    batch_size: int | None = None,
+    loss_weight: float | None = None,
     device: str = Adaptation.device,
     seed: int = 0,
 ) -> Model:
     """Adapt ``model`` to the ``target`` rows, whose labels are never read.
 
     ``method`` defaults to ``align`` for the default model, ``adda`` for networks and ``jda`` for
-    classical models; the others are ``dann``, ``deepcoral``, ``mmd``, ``bda`` and ``easytl``. All
-    but ``align`` need the labelled ``source`` rows. ``labelled`` holds a few target rows whose
-    labels may be used. ``balance`` (``auto``, ``smote``, ``none``) evens out classes for networks.
-    ``oracle_target_labels`` lets that balancing read the true labels, and marks every score.
+    classical models; the others are ``adabn``, ``dann``, ``deepcoral``, ``mmd``, ``bda`` and
+    ``easytl``. All but ``align`` need the labelled ``source`` rows. ``labelled`` holds a few target
+    rows whose labels may be used. ``balance`` (``auto``, ``smote``, ``none``) evens out classes for
+    networks. ``oracle_target_labels`` lets that balancing read the true labels, and marks every
+    score.
+
+    For networks, ``as_published`` leaves out all that rotorkit adds to the method, safeguards too,
+    and ``loss_weight`` multiplies the method's alignment loss.
     """
     name = choose_method(model, method, has_source=source is not None)
     choose(dict.fromkeys(BALANCING), balance, "balancing")
     if oracle_target_labels and model.fitted.learner not in catalogue.NETWORKS:
         raise UsageError("`oracle_target_labels=True` only steers the class balancing of networks")
+    tuning = check_network_options(
+        model.fitted.learner in catalogue.NETWORKS,
+        model.name,
+        as_published=as_published,
+        learning_rate=learning_rate,
+        batch_size=batch_size,
+        loss_weight=loss_weight,
+    )
     true = true_speeds.learnt(target, true_speeds.of_model(model))
     model = replace(model, facts=model.facts | {true_speeds.FACT: true})
     if not oracle_target_labels:
@@ -64,14 +80,16 @@ def adapt(
         seed=seed,
         epochs=epochs,
         device=device,
+        **tuning,
     )
     unlabelled = inputs.unlabelled(pool)
     fitted = catalogue.method(name).adapt(model.fitted, unlabelled, options)
     seen = [leaks.seen(rows, labelled=True) for rows in known.values()]
-    settings = {"method": name, "balance": balance, "epochs": epochs, "seed": seed}
+    settings = {"method": name, "balance": balance, "epochs": epochs, "seed": seed} | tuning
     facts = changes(model, fitted, unlabelled) | {
         "balance": balance,
         "seed": seed,
+        **tuning,
         "labelled_recordings": len(set(known["labelled"].meta["recording"])) if labelled else 0,
         "source_rpms": model.facts.get("adaptation", {}).get("source_rpms", model.rpms),
     }

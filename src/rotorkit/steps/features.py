@@ -12,9 +12,9 @@ def features(
 ) -> Samples:
     """Measure each window: an array (rows, features), with the names in ``axes["feature"]``.
 
-    ``set`` is ``signature``, the default model's input, or ``classic``, the crack paper's 108 per
-    channel. Recordings are cut into the default windows first. Vibration channels are taken in
-    order of name, and in SI units.
+    ``set`` is ``signature``, the default model's input; ``spectra``, that of ``spectral-cnn``; or
+    ``classic``, the crack paper's 108 per channel. Recordings are cut into the default windows
+    first. Vibration channels are taken in order of name, and in SI units.
 
     The set ``vectors`` has the amplitude and phase of each order, in each channel's own unit, and
     follows a run-up. ``slow_roll_rpm`` subtracts the mean vectors up to that speed, as runout.

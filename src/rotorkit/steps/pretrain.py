@@ -14,12 +14,12 @@ from rotorkit.data.table import Table
 from rotorkit.errors import UsageError, choose
 from rotorkit.learn import catalogue
 from rotorkit.learn.inputs import labelled, need_classes
-from rotorkit.learn.interface import Training
+from rotorkit.learn.interface import Training, check_network_options
 from rotorkit.learn.operating_points import speeds
 from rotorkit.learn.validation import validated
 from rotorkit.recipe import bearing_evidence, true_speeds
-from rotorkit.recipe.bring import to_new_model
-from rotorkit.recipe.defaults import WAVEFORM_SAMPLES
+from rotorkit.recipe.bring import screened, to_new_model
+from rotorkit.search.inputs import Input
 
 
 def pretrain(
@@ -28,29 +28,41 @@ def pretrain(
     model: str | None = None,
     search: Document | None = None,
     epochs: int | None = None,
+    learning_rate: float | None = None,
+    batch_size: int | None = None,
+    balance: str = Training.balance,
     folds: int | None = None,
     device: str = Training.device,
     seed: int = 0,
 ) -> Model:
     """Train a classifier on labelled rows. Recordings go through the model's default recipe.
 
-    ``model`` is ``linear`` (the default), a network (``cnn1d``, ``go-cnn1d``, ``cnn2d``) or a
-    classical model (``lr``, ``knn``, ``cart``, ``svm``, ``cubic-svm``, ``rf``, ``ann``, ``nb``).
+    ``model`` is ``linear`` (the default), a network (``spectral-cnn``, ``cnn1d``, ``go-cnn1d``,
+    ``cnn2d``) or a classical model (``lr``, ``knn``, ``cart``, ``svm``, ``cubic-svm``, ``rf``,
+    ``ann``, ``nb``). ``epochs``, ``learning_rate`` and ``batch_size`` replace a network's own, and
+    ``balance="none"`` stops it from drawing every class equally often.
     ``search`` takes the best network of a ``ga_search``. ``folds`` also cross-validates by group,
     into ``facts["validation"]``. The default model trained on healthy rows alone detects anomalies.
     """
-    name = model or ("cnn1d" if search else "linear")
+    found = Input.found_by(search.content) if search else None
+    name = model or (found.model if found else "linear")
     kind = choose(catalogue.MODELS, name, "model")
-    if search and kind.learner != "cnn1d":
-        raise UsageError(f"`search=` gives a 1D network, so it cannot go with `model={name}`")
-    if epochs and kind.learner not in catalogue.NETWORKS:
-        raise UsageError(f"`epochs=` is for networks, and {name} is not one")
+    if found and kind.learner != catalogue.MODELS[found.model].learner:
+        raise UsageError(f"`search=` found a {found.model}, so it cannot go with `model={name}`")
+    given = check_network_options(
+        kind.learner in catalogue.NETWORKS,
+        name,
+        epochs=epochs,
+        learning_rate=learning_rate,
+        batch_size=batch_size,
+        balance=choose({"auto": None, "none": "none"}, balance, "balancing"),
+    )
     need_labels(rows)
-    length = search.content["samples"] if search else WAVEFORM_SAMPLES
-    samples = to_new_model(rows, kind.input, length)
+    samples = found.of(screened(rows)) if found else to_new_model(rows, kind.input)
     need_classes(rows, set(samples.meta["label"]), name)
     data = labelled(samples)
-    training = Training(name, seed, epochs, device, search.content["best"] if search else None)
+    architecture = search.content["best"] if search else None
+    training = Training(name, seed, device=device, architecture=architecture, **given)
     facts: dict[str, Any] = {
         "training": vars(training),
         "class_rows": dict(zip(data.classes, np.bincount(data.y).tolist(), strict=True)),
