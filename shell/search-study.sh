@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Compare the genetic search, a random search and the manually tuned cnn1d.
+# Compare the genetic search, a random search and the manually tuned networks.
 #
 #   shell/search-study.sh FOLDER [RECORDINGS.h5 TEST_RPM]
 #
@@ -14,8 +14,8 @@ if [[ $# != 1 && $# != 3 ]]; then
     exit 2
 fi
 work=$1 rig=${2:-$1/rig.h5} test_rpm=${3:-2000}
-read -ra seeds <<<"${SEEDS:-0 1}"
-generations=${GENERATIONS:-5}
+read -ra seeds <<<"${SEEDS:-0 1 2 3 4}"
+generations=${GENERATIONS:-6}
 mkdir -p "$work"
 
 # Run `rotorkit ARGUMENT... -o FILE`, unless FILE is there from an earlier run.
@@ -45,29 +45,31 @@ score() { # NAME SEED PRETRAIN_OPTION...
 search() { # NAME SEED SEARCH_OPTION...
     local name=$1 seed=$2 file=$work/$1-$2.search.h5
     shift 2
-    # One checkpoint serves them all, so a candidate that two searches share is trained once.
-    once "$file" ga-search "$work/source.h5" --seed "$seed" --checkpoint "$work/checkpoint.json" \
-        --population "${POPULATION:-6}" --generations "$generations" --patience "$generations" \
-        --target 0 --max-cost 1 ${EPOCHS:+--epochs "$EPOCHS"} ${JOBS:+--jobs "$JOBS"} "$@"
+    # One checkpoint serves a seed, so a candidate that two searches share is trained once.
+    once "$file" ga-search "$work/source.h5" --seed "$seed" --checkpoint "$work/checkpoint-$seed.json" \
+        --population "${POPULATION:-8}" --generations "$generations" --patience "$generations" \
+        --max-cost 1 ${EPOCHS:+--epochs "$EPOCHS"} ${JOBS:+--jobs "$JOBS"} "$@"
     score "$name" "$seed" --search "$file"
 }
 
 for seed in "${seeds[@]}"; do
     score cnn1d "$seed" --model cnn1d ${EPOCHS:+--epochs "$EPOCHS"}
+    score spectral-cnn "$seed" --model spectral-cnn ${EPOCHS:+--epochs "$EPOCHS"}
     search random "$seed" --from-scratch --newcomers 1
     search genetic "$seed" --from-scratch
-    search genetic-from-cnn1d "$seed"
+    search genetic-from-presets "$seed"
 done
 
-echo '| search | seed | candidates | cut | best fitness | CPU (s) |'
-echo '|---|--:|--:|--:|--:|--:|'
-for name in random genetic genetic-from-cnn1d; do
+echo '| search | seed | candidates | cut | best fitness | input | window | CPU (s) |'
+echo '|---|--:|--:|--:|--:|---|--:|--:|'
+for name in random genetic genetic-from-presets; do
     for seed in "${seeds[@]}"; do
         rotorkit export "$work/$name-$seed.search.h5" | awk -F, -v name="$name" -v seed="$seed" '
             NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i; next }
             { seconds += $at["seconds"]; cut += $at["state"] == "cut" }
-            $at["state"] == "finished" && $at["fitness"] > best { best = $at["fitness"] }
-            END { printf "| %s | %d | %d | %d | %.1f | %.0f |\n", name, seed, NR - 1, cut, 100 * best, seconds }'
+            $at["state"] == "finished" && $at["fitness"] > best {
+                best = $at["fitness"]; input = $at["input"] " | " $at["window"] }
+            END { printf "| %s | %d | %d | %d | %.1f | %s | %.0f |\n", name, seed, NR - 1, cut, 100 * best, input, seconds }'
     done
 done
 echo
