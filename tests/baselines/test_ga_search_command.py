@@ -103,7 +103,7 @@ def test_a_faster_copy_moves_every_line_and_grows_with_the_square():
 
 
 def test_only_inputs_that_the_recordings_allow_are_searched():
-    rows = machine(1500, seconds=0.9)
+    rows = machine(1500, seconds=0.9, rate_hz=4000.0)
     sides, how = search_sides(rows, np.random.default_rng(0))
     assert {reads.kind for reads in sides} == {"time", "angle", "spectrum"} and "10%" in how
     assert Input("spectrum", 0.5) in sides and Input("spectrum", 1.0) not in sides
