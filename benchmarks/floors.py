@@ -26,13 +26,19 @@ from rotorkit.report.grid import Grid, as_markdown
 
 ROOT = Path(__file__).parents[1]
 SETS = tomllib.loads(Path(__file__).with_name("sets.toml").read_text(encoding="utf-8"))
-#: The least balanced accuracy in percent.
+#: The least balanced accuracy in percent, or for runs to failure the least lead.
 FLOORS = {
     "blind": {"adi-cbm": 90, "hit-sm": 95, "paderborn": 80, "cwru-sizes": 88},
     "rotor": {"adi-cbm": 55, "wuhan-rotor": 90},
     "baseline": {"adi-cbm": 96, "hit-sm": 97, "paderborn": 85},
     "new-part": {"adi-cbm": 90, "hit-sm": 97, "paderborn": 75},
     "new-part-speed": {"adi-cbm": 95, "hit-sm": 97, "paderborn": 60},
+    "life": {"ims": 43, "femto": 15},
+}
+#: The least and the most that the other figures of runs to failure may be.
+LIFE = {
+    "ims": {"false": (0, 0), "named": (90, 100), "stopped": (100, 100)},
+    "femto": {"false": (0, 2), "warned": (100, 100)},
 }
 #: The most that these other figures may be, on any set.
 CEILINGS = {("blind", "false"): 10, ("rotor", "missed"): 15}
@@ -73,8 +79,12 @@ def measure(task):
 def misses(results):
     """Each floor that is not met, in words."""
     for (scenario, name), found in results.items():
-        if round(found["score"], 1) < (floor := FLOORS[scenario][name]):
-            yield f"{name} {scenario}: {found['score']:.1f}; the floor is {floor}"
+        score = found["lead" if scenario == "life" else "score"]
+        if round(score, 1) < (floor := FLOORS[scenario][name]):
+            yield f"{name} {scenario}: {score:.1f}; the floor is {floor}"
+        for key, (least, most) in LIFE.get(name, {}).items():
+            if not least <= found[key] <= most:
+                yield f"{name} {scenario}: {key} {found[key]:.1f}; it must be {least} to {most}"
         for key, value in found.items():
             if value > (ceiling := CEILINGS.get((scenario, key), 100)):
                 yield f"{name} {scenario}: {key} {value:.1f}; the ceiling is {ceiling}"
@@ -93,9 +103,18 @@ def write_tables(results):
     rows = [
         [scenario, name, *(f"{value:.1f}" for value in found.values()), str(FLOORS[scenario][name])]
         for (scenario, name), found in results.items()
+        if scenario != "life"
     ]
     grid = Grid(["scenario", "set", "score", "missed", "false", "floor"], rows, "llrrrr")
     replace_table(ROOT / "docs" / "studies" / "unseen-parts.md", "unseen", as_markdown(grid))
+    keys = ["lead", "warned", "false", "named", "stopped"]
+    rows = [
+        [name, *(f"{found[key]:.1f}" if key in found else "" for key in keys)]
+        for (scenario, name), found in results.items()
+        if scenario == "life"
+    ]
+    grid = Grid(["set", *keys], rows, "lrrrrr")
+    replace_table(ROOT / "docs" / "monitor.md", "life", as_markdown(grid))
 
 
 def main():

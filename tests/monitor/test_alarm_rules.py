@@ -203,6 +203,21 @@ def test_takes_of_a_tenth_of_a_second():
     )
 
 
+def test_takes_too_short_for_orders_are_still_held_to_their_levels():
+    lines = watched(1, STOPPED, 3, *[{"noise": 4}] * 3, signals={"seconds": 0.1, "rpm": 600})
+    assert states(lines) == "nsnnnnna"
+    assert not any("X" in entry["measurement"] for entry in lines[-1].exceeded)
+    assert all(finding["order"] is None for finding in lines[-1].findings)
+
+
+@pytest.mark.parametrize("tone_hz", [0, 83])
+def test_a_shaft_that_has_left_its_stated_speed_is_neither_green_nor_a_fault(tone_hz):
+    slower = takes(4, rpm=1100, gain=3, seconds=1, first=5, tone_hz=tone_hz)
+    slower = replace(slower, meta=slower.meta.assign(rpm=1500.0, rpm_nominal=1500.0))
+    said = states(rotorkit.monitor([takes(5, seconds=1, tone_hz=tone_hz), slower], learn=5))
+    assert set(said[5:]) <= {"l", "u"}
+
+
 def test_a_line_never_depends_on_a_later_take_nor_on_the_order_given():
     run = takes(6, STOPPED, 1, *[HEAVY] * 7)
     whole = list(rotorkit.monitor(run, learn=5))

@@ -1,6 +1,7 @@
 """The likely faults behind an alert."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from rotorkit.diagnosis import status
@@ -27,6 +28,8 @@ def likely_faults(
     came first before, so that the name does not flicker either.
     """
     seen = status.judge(take.meta, take.evidence, baseline, None)
+    if not take.has_orders:
+        seen = replace(seen, findings=[f for f in seen.findings if f.order is None], faint=[])
     defects = list(dict.fromkeys(e["measurement"] for e in exceeded if e["measurement"] in DEFECTS))
     turned = [_turned(entry) for entry in exceeded if entry.get("unit") == DEGREES]
     found = _as_json([*seen.findings, *(f for f in seen.faint if f.fault in defects)])

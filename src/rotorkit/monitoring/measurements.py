@@ -1,7 +1,7 @@
 """What is trended: each take's evidence as named sizes, in the units that analysts quote."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -28,7 +28,9 @@ MM_S = "mm/s RMS"
 _FEWEST_BINS = 16  # a narrower band of noise changes by a factor of two from take to take
 #: A smaller rise than this share of 1X means nothing: in 2X, where a crack shows, and in others.
 _RELEVANT_2X, _RELEVANT = 0.05, 0.15
-_SPEED_REVOLUTIONS = 20  # fewer cannot tell the speed better than the user did
+#: Fewer cannot tell the speed better than the user did, or that it is another one altogether.
+_SPEED_REVOLUTIONS, _FAR_SPEED_REVOLUTIONS = 20, 6
+_NOTIONAL_REVOLUTIONS = 2.5
 _PIECES = 8
 
 
@@ -53,6 +55,8 @@ class Measured:
     evidence: Evidence
     sizes: dict[Trend, Size]
     spectra: dict[Trend, np.ndarray]
+    has_orders: bool
+    """If not, it is too short for them, and what ``evidence`` says of orders means nothing."""
 
     @property
     def flags(self) -> Quality:
@@ -65,16 +69,26 @@ def measure_take(take: Recordings) -> Measured | None:
     A long one is measured in stretches, and the one with the median velocity speaks for it.
     """
     meta = take.meta.row(0)
+    seconds = meta["samples"] / meta["rate_hz"]
     stretches = list(measure_recording(take, 0, stated_bearing(meta)))
+    if too_short := not stretches and 0 < meta["rpm"] / 60 * seconds < _NOTIONAL_REVOLUTIONS:
+        # It shows no orders, but its levels in hertz are the same at any speed that we assume.
+        assumed = dict.fromkeys(("rpm", "rpm_nominal"), 60 * _NOTIONAL_REVOLUTIONS / seconds)
+        sensors = take.with_channels(tuple(c for c in take.channels if c.role == VIBRATION))
+        stretches = list(
+            measure_recording(replace(sensors, meta=take.meta.assign(**assumed)), 0, None)
+        )
     if not stretches:
         return None
     stretches.sort(key=lambda each: each.channels[0].velocity)
     evidence = stretches[len(stretches) // 2]
-    trusted = meta["rpm_source"] == "tachometer" or evidence.revolutions >= _SPEED_REVOLUTIONS
+    far = abs(np.log(evidence.rpm / meta["rpm_nominal"])) > 2 * SAME_SPEED
+    trusted = evidence.revolutions >= (_FAR_SPEED_REVOLUTIONS if far else _SPEED_REVOLUTIONS)
+    trusted |= meta["rpm_source"] == "tachometer"
     rpm = evidence.rpm if trusted or not meta["rpm_nominal"] > 0 else meta["rpm_nominal"]
-    signal, seconds = take.signal(0), meta["samples"] / meta["rate_hz"]
+    rpm, signal = meta["rpm"] if too_short else rpm, take.signal(0)
     names = [channel.name for channel in take.channels if channel.role == VIBRATION]
-    phases = dict(zip(names, _phases_deg(take, signal, meta), strict=False))
+    phases = {} if too_short else dict(zip(names, _phases_deg(take, signal, meta), strict=False))
     rows = {channel.name: row for row, channel in enumerate(take.channels)}
     clipped = {flag.channel for flag in Quality.parse(meta["quality"]).only("clipped")}
     sizes, spectra = dict[Trend, Size](), dict[Trend, np.ndarray]()
@@ -95,12 +109,14 @@ def measure_take(take: Recordings) -> Measured | None:
             found += [(KURTOSIS, NUMBER, Size(seen.kurtosis, seen.kurtosis))]
             found += _phases(seen, phases[name]) if name in phases else []
         found += [(f, STRENGTH, Size(i.strength, i.strength)) for f, i in seen.impacts.items()]
+        if too_short:
+            found = [each for each in found if "X" not in each[0] and each[1] != STRENGTH]
         sizes |= {Trend(name, what, u): s for what, u, s in found if np.isfinite(s.value)}
         edges = SPECTRUM_EDGES_HZ * seconds
         spectrum = scale * levels.rms_between(power, edges[:-1], edges[1:])
         visible = (edges[:-1] >= 2) & (edges[1:] <= len(power))
         spectra[Trend(name, "spectrum", unit)] = np.where(visible, spectrum, np.nan)
-    return Measured(rpm, meta, evidence, sizes, spectra)
+    return Measured(rpm, meta, evidence, sizes, spectra, not too_short)
 
 
 def _shaft(seen: ChannelEvidence, rpm: float) -> Iterator[tuple[str, str, Size]]:

@@ -11,6 +11,8 @@ from rotorkit.monitoring.measurements import DEGREES, OVERALL, Measured
 from rotorkit.monitoring.speeds import Learnt
 
 _STOPPED_SHARE, _DEAF_SHARE = 0.2, 0.1  # of the usual level: on every channel, and on one
+_SHAKEN_SHARE = 0.5  # its neighbours may shake a stopped machine this much
+_PULSES = 4  # in fewer turns, a tachometer that works may still give too few pulses
 _SAME_BANDWIDTH = 0.05
 _REMEDY = "if that is meant, start a new baseline"
 
@@ -48,6 +50,11 @@ def doubt_about(take: Measured, learnt: Learnt | None) -> Doubt | None:
         was, now = learnt.takes[0].meta["bandwidth_hz"], take.meta["bandwidth_hz"]
         if abs(now / was - 1) > _SAME_BANDWIDTH:
             return Doubt(f"it reaches {now:g} Hz, and the baseline {was:g} Hz; {_REMEDY}")
+        if not broken and _has_left_its_speed(take, learnt):
+            return Doubt(
+                f"it vibrates, but nothing turns at {take.rpm:.0f} rpm any more; state each take's "
+                "speed, or add a tachometer"
+            )
     reasons = [broken.meaning] if broken else []
     for trend in usual:
         if trend not in levels and trend.channel not in {flag.channel for flag in broken}:
@@ -66,13 +73,21 @@ def _why_stopped(take: Measured, share: float | None) -> str | None:
     """``share`` is the loudest channel's level over its usual one, if there is a baseline."""
     if take.meta["rpm_source"] == "tachometer":
         return None
-    if share is None:
-        return take.flags.only("stopped").meaning or why_stopped(take.evidence)
-    if share < _STOPPED_SHARE:
+    if share is not None and share < _STOPPED_SHARE:
         return f"the level has fallen to {100 * share:.2g}% of the baseline's"
-    if share < 1 / 2:  # as beside running neighbours
-        return take.flags.only("stopped").meaning or why_stopped(take.evidence)
-    return None
+    if share is not None and share >= _SHAKEN_SHARE:
+        return None
+    could_pulse = take.evidence.revolutions >= _PULSES or not take.flags.only("no_pulses")
+    return (could_pulse and take.flags.only("stopped").meaning) or why_stopped(take.evidence)
+
+
+def _has_left_its_speed(take: Measured, learnt: Learnt) -> bool:
+    """Whether the line that showed the speed in every learnt take is gone."""
+    if take.evidence.speed_found or not all(t.evidence.speed_found for t in learnt.takes):
+        return False
+    once = [trend for trend in take.sizes if trend.measurement == "1X" and trend in learnt.limits]
+    shares = [take.sizes[trend].value / learnt.limits[trend].usual for trend in once]
+    return max(shares, default=1) < _STOPPED_SHARE
 
 
 def _is_overall(trend: Trend) -> bool:
