@@ -48,10 +48,13 @@ endif
 model_of = $(or $($1.model),$(firstword $(subst +, ,$1)))
 adapt_of = $(strip $(addprefix --method ,$(word 2,$(subst +, ,$1))) $($1.adapt))
 pretrain_of = $(or $($1.pretrain),$(if $($1.search),,--model $1))
+# The user's own code among options, as in `--model my_net.py:Net`, and the files that hold it.
+code_in = $(filter-out cuda:%,$(foreach word,$1,$(if $(findstring :,$(word)),$(word))))
+code_files = $(wildcard $(foreach code,$(subst ',,$(call code_in,$1)),$(addsuffix .py,$(patsubst %.py,%,$(firstword $(subst :, ,$(code)))))))
 MODELS := $(sort $(foreach row,$(METHODS),$(call model_of,$(row))))
 
 # A folder's name ends in a checksum of all the options that its files depend on.
-checksum = $(firstword $(shell echo '$(subst ',,$1)' | cksum))
+checksum = $(firstword $(shell echo '$(subst ',,$1)' | cat - $(call code_files,$1) | cksum))
 DATA := $(OUT)/data-$(call checksum,$(abspath $(RECORDINGS)) $(SPLIT_BY) $(HOLD_OUT))
 define name_model
 rows_folder.$1 := rows-$$(call checksum,$$(call $1.prepare,ROLE,SEED))
@@ -112,9 +115,11 @@ $(DATA)/$1/results/$(row_folder.$2)/$3.h5: $(DATA)/$1/models/$(model_folder.$4)/
   $(addprefix $(DATA)/$1/$(rows_folder.$4)/,test-$(call target_of,$3).h5 \
     $(if $(call adapt_of,$2),pool-$(call target_of,$3).h5 source-$(call source_of,$3).h5))
 	@mkdir -p $$(@D)
-	$$(if $$(word 3,$$^),$$(call adapted,$1,$2),cat $$<) | rotorkit evaluate - $$(word 2,$$^) --seed $1 \
+	$$(if $$(word 3,$$^),$$(call adapted,$1,$2) $$(call allowed,$4),cat $$<) | \
+	  rotorkit evaluate - $$(word 2,$$^) --seed $1 $$(call allowed,$4) \
 	  --task '$(call title_of,$3)' $$(if $$($2.name),--name '$$($2.name)') -o $$@ >/dev/null
 endef
+allowed = $(addprefix --allow-code ,$(call code_in,$(call pretrain_of,$1)))
 adapted = rotorkit adapt $< $(word 3,$^) --source $(word 4,$^) $(call adapt_of,$2) --seed $1 \
   $(if $($2.labelled),--labelled <(rotorkit select $(word 3,$^) --where '$($2.labelled)'))
 

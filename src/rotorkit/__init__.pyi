@@ -3,6 +3,7 @@ from .io.store import load as load
 from .io.writer import save as save
 from .steps.acquire import acquire as acquire
 from .steps.adapt import adapt as adapt
+from .steps.allow_code import allow_code as allow_code
 from .steps.augment import augment as augment
 from .steps.diagnose import diagnose as diagnose
 from .steps.embed import embed as embed

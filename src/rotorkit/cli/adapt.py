@@ -7,6 +7,7 @@ import typer
 
 from rotorkit.cli.options import (
     STDIO,
+    AllowCode,
     Device,
     Epochs,
     ModelFile,
@@ -24,8 +25,14 @@ from rotorkit.steps.adapt import adapt
 
 @options_of(
     adapt,
-    method="align (the default model's), adda (networks'), adabn, dann, deepcoral, mmd, jda "
-    "(classical models'), bda or easytl.",
+    method=Annotated[
+        str | None,
+        typer.Option(
+            help="align (the default model's), adda (networks'), adabn, dann, "
+            "deepcoral, mmd, jda (classical models'), bda or easytl; "
+            "or your own loss, as MODULE:NAME or FILE.py:NAME."
+        ),
+    ],
     balance="How networks even out classes: auto, smote or none.",
     oracle_target_labels="Balance by the target's true labels. Marks every score.",
     as_published="Run a network's method with none of rotorkit's additions or safeguards.",
@@ -55,6 +62,7 @@ def command(
     ] = None,
     *,
     output: Output = None,
+    allow_code: AllowCode = None,
     **options: Any,
 ) -> None:
     """Carry a model to a new speed or load, without labels.

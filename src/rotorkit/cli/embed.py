@@ -5,7 +5,16 @@ from typing import Annotated, Any
 
 import typer
 
-from rotorkit.cli.options import STDIO, Input, Output, check_output, read, read_rows, write
+from rotorkit.cli.options import (
+    STDIO,
+    AllowCode,
+    Input,
+    Output,
+    check_output,
+    read,
+    read_rows,
+    write,
+)
 from rotorkit.cli.step_options import options_of
 from rotorkit.errors import UsageError
 from rotorkit.steps.embed import embed
@@ -31,6 +40,7 @@ def command(
     file: Input = STDIO,
     *,
     output: Output = None,
+    allow_code: AllowCode = None,
     **options: Any,
 ) -> None:
     """Turn rows into the activations of a frozen network's last pooling layer.

@@ -5,7 +5,17 @@ from typing import Annotated, Any
 
 import typer
 
-from rotorkit.cli.options import STDIO, Json, Seed, check_output, pairs, read, read_rows, write
+from rotorkit.cli.options import (
+    STDIO,
+    AllowCode,
+    Json,
+    Seed,
+    check_output,
+    pairs,
+    read,
+    read_rows,
+    write,
+)
 from rotorkit.cli.step_options import options_of
 from rotorkit.data.history import to_json
 from rotorkit.data.results import result_in
@@ -48,6 +58,7 @@ def command(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Also write a result file, for `report`.")
     ] = None,
+    allow_code: AllowCode = None,
     **options: Any,
 ) -> None:
     """Score a model on labelled rows, refusing any that leaked into its training.

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+import rotorkit
 from rotorkit.errors import RotorkitError, UsageError
 from rotorkit.ingest.readers import READERS
 from rotorkit.io.atomic import check_writable
@@ -45,6 +46,22 @@ Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Same seed, same r
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Epochs = Annotated[int | None, typer.Option(min=1, help="Epochs of a network. Default: its own.")]
 Device = Annotated[str, typer.Option(help="Where a network runs: auto, cpu or cuda.")]
+
+
+def _allow(references: list[str] | None) -> None:
+    if references:
+        rotorkit.allow_code(*references)
+
+
+AllowCode = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="CODE",
+        envvar="ROTORKIT_ALLOW_CODE",
+        callback=_allow,
+        help="Import the code that your own model was trained with: MODULE:NAME or FILE.py:NAME.",
+    ),
+]
 
 
 def read(path: Path, *kinds: str) -> Any:

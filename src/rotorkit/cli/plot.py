@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from rotorkit.cli.features import SlowRoll
-from rotorkit.cli.options import STDIO, Inputs, Output, check_output, read, read_rows
+from rotorkit.cli.options import STDIO, AllowCode, Inputs, Output, check_output, read, read_rows
 from rotorkit.cli.report import MACHINE, Metrics
 from rotorkit.cli.step_options import options_of
 from rotorkit.steps.plot import plot
@@ -60,6 +60,7 @@ def command(
     source: Annotated[Path | None, typer.Option(help="Source rows, for embeddings.")] = None,
     target: Annotated[Path | None, typer.Option(help="Target rows, for embeddings.")] = None,
     output: Output = None,
+    allow_code: AllowCode = None,
     **options: Any,
 ) -> None:
     """Draw the natural picture of any file, or the one that `--kind` names.

@@ -7,7 +7,7 @@ import typer
 
 from rotorkit.cli import options
 from rotorkit.cli.import_options import with_import_options
-from rotorkit.cli.options import STDIO, Json, ModelFile
+from rotorkit.cli.options import STDIO, AllowCode, Json, ModelFile
 from rotorkit.cli.raw_input import check_import_options, rows_from
 from rotorkit.data.history import to_json
 from rotorkit.data.verdicts import UNKNOWN_LABEL, Verdict, verdicts_in
@@ -38,6 +38,7 @@ def command(
     ] = None,
     *,
     importing: dict[str, Any],
+    allow_code: AllowCode = None,
 ) -> None:
     """Give a verdict on each recording, with its evidence.
 

@@ -25,7 +25,13 @@ from rotorkit.steps.pretrain import pretrain
 
 @options_of(
     pretrain,
-    model=f"One of {', '.join(MODELS)}. Default: linear.",
+    model=Annotated[
+        str | None,
+        typer.Option(
+            help=f"One of {', '.join(MODELS)}; or your own, as MODULE:NAME or FILE.py:NAME. "
+            "Default: linear."
+        ),
+    ],
     epochs=Epochs,
     learning_rate="A network's peak learning rate. Default: its own.",
     batch_size="Rows in a network's batch. Default: its own.",

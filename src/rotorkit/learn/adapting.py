@@ -3,15 +3,15 @@
 import numpy as np
 
 from rotorkit.data.model import Fitted, Model
-from rotorkit.errors import RotorkitError, UsageError, choose
+from rotorkit.errors import RotorkitError, UsageError
 from rotorkit.learn import catalogue
 from rotorkit.learn.interface import Unlabelled
 
 
-def choose_method(model: Model, method: str | None, *, has_source: bool) -> str:
+def choose_method(model: Model, method: str, *, has_source: bool) -> str:
     """``method``, or else the model's own, if it can adapt this model."""
-    name = method or choose(catalogue.MODELS, model.name, "model").method
-    kind = choose(catalogue.METHODS, name, "method")
+    name = method or catalogue.model_kind(model.name).method
+    kind = catalogue.method_kind(name)
     if model.fitted.learner not in kind.learners:
         fitting = [n for n, k in catalogue.METHODS.items() if model.fitted.learner in k.learners]
         remedy = f"choose from {', '.join(fitting)}" if fitting else "start from the source model"

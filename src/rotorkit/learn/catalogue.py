@@ -7,6 +7,7 @@ from typing import cast
 
 from rotorkit.data.model import Fitted
 from rotorkit.errors import RotorkitError, choose
+from rotorkit.learn import own_code
 from rotorkit.learn.interface import Learner, Method, Scores, Unlabelled
 
 
@@ -29,7 +30,8 @@ class MethodKind:
 
 
 #: Each network's module in ``nets``, and the rows that it takes. A model has its module's name.
-NETWORKS = {"cnn1d": "waveform", "cnn2d": "scalogram", "spectral_cnn": "spectra"}
+_NETWORKS = {"cnn1d": "waveform", "cnn2d": "scalogram", "spectral_cnn": "spectra"}
+NETWORKS = (*_NETWORKS, "own_network")
 
 #: The module behind each ``Fitted.learner``. Files name the key, so modules can move.
 LEARNERS = {
@@ -37,18 +39,19 @@ LEARNERS = {
     "classical": "learn.classical",
     "projection": "learn.projection",
     "easytl": "learn.easytl",
+    "own_estimator": "learn.own_estimator",
     **{name: f"nets.{name}" for name in NETWORKS},
 }
 
 _CLASSICAL = ("lr", "knn", "cart", "svm", "cubic-svm", "rf", "ann", "nb")
 MODELS = {
     "linear": ModelKind("linear", "signature", "align"),
-    **{name.replace("_", "-"): ModelKind(name, rows, "adda") for name, rows in NETWORKS.items()},
+    **{name.replace("_", "-"): ModelKind(name, rows, "adda") for name, rows in _NETWORKS.items()},
     "go-cnn1d": ModelKind("cnn1d", "waveform", "adda"),
     **dict.fromkeys(_CLASSICAL, ModelKind("classical", "classic", "jda")),
 }
 
-_ON_FEATURES = ("linear", "classical")
+_ON_FEATURES = ("linear", "classical", "own_estimator")
 METHODS = {
     "align": MethodKind("learn.prototype.align", ("linear",), needs_source=False),
     "adabn": MethodKind("nets.adabn", NETWORKS),
@@ -62,6 +65,22 @@ METHODS = {
 }
 
 
+def model_kind(name: str) -> ModelKind:
+    """One of `MODELS`, or the user's own network or estimator, if that code is allowed."""
+    if not own_code.is_own(name):
+        return choose(MODELS, name, "model")
+    if own_code.builds_network(own_code.allowed(name)):
+        return ModelKind("own_network", "as given", "adda")
+    return ModelKind("own_estimator", "classic", "jda")
+
+
+def method_kind(name: str) -> MethodKind:
+    """One of `METHODS`, or the user's own loss."""
+    if own_code.is_own(name):
+        return MethodKind("nets.own_loss", NETWORKS)
+    return choose(METHODS, name, "method")
+
+
 def learner(name: str) -> Learner:
     """The module that fits and scores for ``name``."""
     if name not in LEARNERS:
@@ -71,7 +90,8 @@ def learner(name: str) -> Learner:
 
 def method(name: str) -> Method:
     """The module that adapts by ``name``."""
-    return cast(Method, import_module(f"rotorkit.{choose(METHODS, name, 'method').module}"))
+    module = import_module(f"rotorkit.{method_kind(name).module}")
+    return cast(Method, module.OwnLoss(own_code.allowed(name)) if own_code.is_own(name) else module)
 
 
 def score(fitted: Fitted, inputs: Unlabelled) -> Scores:

@@ -86,6 +86,7 @@ class Training:
     learning_rate: float | None = None
     batch_size: int | None = None
     balance: str = "auto"
+    code: str | None = None  # the digest of the user's own model
 
     @property
     def schedule(self) -> dict[str, Any]:

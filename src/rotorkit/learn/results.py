@@ -91,7 +91,7 @@ def provenance(model: Model | str, outcome: Outcome) -> dict[str, Any]:
     budget = adaptation.get("labelled_recordings", 0)
     marks |= {*model.marks, "target labels" if budget else None}
     source = _speed_range(adaptation.get("source_rpms", model.rpms))
-    usual = MODELS[model.name].input if model.name in MODELS else None
+    usual = MODELS[model.name].input if model.name in MODELS else "classic"
     replaced = model.title == model.method
     return {
         "name": model.title + _input(model, "classic" if replaced else usual),

@@ -110,7 +110,7 @@ def _out_of_fold(
         if len(test):
             seen = Table.concat([inherited, leaks.seen(rows.take(train), labelled=True)])
             levels.add(leaks.checked_independence(rows.take(test), seen, allow_leak))
-    fit = catalogue.learner(catalogue.MODELS[training.model].learner).fit
+    fit = catalogue.learner(catalogue.model_kind(training.model).learner).fit
     watches = "validation" in signature(fit).parameters
     probability, curves = np.zeros((len(data), len(data.classes))), []
     for train, test in track(sides, "folds"):

@@ -15,6 +15,8 @@ WAVEFORM_SAMPLES = 2000
 
 def default_input(rows: AnyRows, model_input: str) -> Samples:
     """``waveform``, ``scalogram`` or a set of features. Rows of that kind stay as they are."""
+    if model_input == "as given":  # the user's own network
+        return rows if isinstance(rows, Samples) else default_input(rows, "waveform")
     kind = {"waveform": "windows", "scalogram": "scalograms"}.get(model_input, "features")
     if isinstance(rows, Samples) and rows.kind == kind:
         return rows

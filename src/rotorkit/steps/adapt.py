@@ -8,7 +8,7 @@ from rotorkit.data.model import Model
 from rotorkit.data.samples import AnyRows
 from rotorkit.data.table import Table
 from rotorkit.errors import UsageError, choose
-from rotorkit.learn import catalogue, inputs
+from rotorkit.learn import catalogue, inputs, own_code
 from rotorkit.learn.adapting import changes, choose_method
 from rotorkit.learn.interface import Adaptation, check_network_options
 from rotorkit.learn.operating_points import speeds
@@ -23,7 +23,7 @@ def adapt(
     model: Model,
     target: AnyRows,
     *,
-    method: str | None = None,
+    method: object = None,
     source: AnyRows | None = None,
     labelled: AnyRows | None = None,
     balance: str = Adaptation.balance,
@@ -46,9 +46,13 @@ def adapt(
     score.
 
     For networks, ``as_published`` leaves out all that rotorkit adds to the method, safeguards too,
-    and ``loss_weight`` multiplies the method's alignment loss.
+    and ``loss_weight`` multiplies the method's alignment loss. ``method`` may also be your own
+    loss of (source, target) embeddings, as an object or as ``MODULE:NAME`` or ``FILE.py:NAME``.
     """
-    name = choose_method(model, method, has_source=source is not None)
+    own = own_code.allow(method) if own_code.is_own(method) else None
+    name = choose_method(
+        model, own.name if own else str(method or ""), has_source=source is not None
+    )
     choose(dict.fromkeys(BALANCING), balance, "balancing")
     if oracle_target_labels and model.fitted.learner not in catalogue.NETWORKS:
         raise UsageError("`oracle_target_labels=True` only steers the class balancing of networks")
@@ -66,7 +70,7 @@ def adapt(
         target = replace(target, meta=target.meta.assign(label=""))
     pool = to_model(target, model, training=True)
     given = {
-        "source": source if catalogue.METHODS[name].needs_source else None,
+        "source": source if catalogue.method_kind(name).needs_source else None,
         "labelled": labelled,
     }
     known = {role: to_model(rows, model, training=True) for role, rows in given.items() if rows}
@@ -86,6 +90,7 @@ def adapt(
     fitted = catalogue.method(name).adapt(model.fitted, unlabelled, options)
     seen = [leaks.seen(rows, labelled=True) for rows in known.values()]
     settings = {"method": name, "balance": balance, "epochs": epochs, "seed": seed} | tuning
+    settings |= {"code": own.digest} if own else {}
     facts = changes(model, fitted, unlabelled) | {
         "balance": balance,
         "seed": seed,

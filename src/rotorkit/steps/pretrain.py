@@ -12,7 +12,7 @@ from rotorkit.data.model import Document, Model
 from rotorkit.data.samples import AnyRows
 from rotorkit.data.table import Table
 from rotorkit.errors import UsageError, choose
-from rotorkit.learn import catalogue
+from rotorkit.learn import catalogue, own_code
 from rotorkit.learn.inputs import labelled, need_classes
 from rotorkit.learn.interface import Training, check_network_options
 from rotorkit.learn.operating_points import speeds
@@ -25,7 +25,7 @@ from rotorkit.search.inputs import Input
 def pretrain(
     rows: AnyRows,
     *,
-    model: str | None = None,
+    model: object = None,
     search: Document | None = None,
     epochs: int | None = None,
     learning_rate: float | None = None,
@@ -41,12 +41,15 @@ def pretrain(
     ``cnn2d``) or a classical model (``lr``, ``knn``, ``cart``, ``svm``, ``cubic-svm``, ``rf``,
     ``ann``, ``nb``). ``epochs``, ``learning_rate`` and ``batch_size`` replace a network's own, and
     ``balance="none"`` stops it from drawing every class equally often.
+    ``model`` may also be your own PyTorch module or scikit-learn estimator, as an object or as
+    ``MODULE:NAME`` or ``FILE.py:NAME``. A module is built by ``NAME(channels, classes)``.
     ``search`` takes the best network of a ``ga_search``. ``folds`` also cross-validates by group,
     into ``facts["validation"]``. The default model trained on healthy rows alone detects anomalies.
     """
     found = Input.found_by(search.content) if search else None
-    name = model or (found.model if found else "linear")
-    kind = choose(catalogue.MODELS, name, "model")
+    own = own_code.allow(model) if own_code.is_own(model) else None
+    name = own.name if own else str(model or (found.model if found else "linear"))
+    kind = catalogue.model_kind(name)
     if found and kind.learner != catalogue.MODELS[found.model].learner:
         raise UsageError(f"`search=` found a {found.model}, so it cannot go with `model={name}`")
     given = check_network_options(
@@ -62,7 +65,14 @@ def pretrain(
     need_classes(rows, set(samples.meta["label"]), name)
     data = labelled(samples)
     architecture = search.content["best"] if search else None
-    training = Training(name, seed, device=device, architecture=architecture, **given)
+    training = Training(
+        name,
+        seed,
+        device=device,
+        architecture=architecture,
+        code=own.digest if own else None,
+        **given,
+    )
     facts: dict[str, Any] = {
         "training": vars(training),
         "class_rows": dict(zip(data.classes, np.bincount(data.y).tolist(), strict=True)),
