@@ -116,7 +116,7 @@ def _imported(reference: str) -> tuple[str, Any]:
         sys.path.append(folder)
     with _reported(reference):
         module = _run(file) if file else import_module(home)
-        target = reduce(getattr, name.split("."), module)
+        target: Any = reduce(getattr, name.split("."), module)
         target = partial(target, **keywords) if keywords else target
     return f"{file.name if file else home}:{name}{_arguments(keywords)}", target
 
@@ -163,7 +163,7 @@ def _digest(target: Any) -> str:
         source = inspect.getsource(defined)
         source += Path(inspect.getfile(defined)).read_text(encoding="utf-8", errors="replace")
     if isinstance(target, partial):
-        settings = (target.args, sorted(target.keywords.items()))
+        settings: tuple[Any, ...] = (target.args, sorted(target.keywords.items()))
     elif target is defined:
         settings = tuple(cell.cell_contents for cell in getattr(target, "__closure__", None) or ())
     else:

@@ -31,7 +31,8 @@ def fit(data: Labelled, options: Training) -> Fitted:
     present, y = np.unique(data.y[rows], return_inverse=True)
     z = space.standardise(x[rows], scaler).astype(np.float32)
     probability = _trained(code, z, y, options.seed)
-    arrays = {"rows": z, "y": y, "present": present, "answers": probability(_between(z))}
+    arrays: dict[str, np.ndarray] = {"rows": z, "y": y, "present": present}
+    arrays["answers"] = probability(_between(z))
     settings = {"code": code.name, "digest": code.digest, "seed": options.seed}
     fitted = Fitted(
         "own_estimator",
