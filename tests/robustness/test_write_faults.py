@@ -106,7 +106,8 @@ def assert_replaced(old):
 
 
 def test_every_command_that_writes_is_listed():
-    assert set(COMMANDS) - set(LINES) == {"acquire", "info"}  # acquire has its own tests below
+    # acquire and monitor add to what is on disk, so they have their own tests below.
+    assert set(COMMANDS) - set(LINES) == {"acquire", "info", "monitor"}
 
 
 @every_writer
@@ -277,3 +278,16 @@ def test_a_signal_waits_for_the_end_of_an_uninterrupted_block():
         signal.raise_signal(signal.SIGINT)
         reached.append("the end")
     assert reached and signal.signal(signal.SIGINT, before) is signal.default_int_handler
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_a_monitor_goes_on_from_its_history_after_a_full_disk_or_a_kill(killed):
+    arguments = ["monitor", "in/rig.h5", "--learn", "2", "--history", "out/a.history"]
+    assert in_child(command, [*arguments, "--count", "3"]).code == 0
+    fault = partial(children.signal_mid_write, signal.SIGKILL) if killed else children.full_disk
+    done = in_child(command, arguments, fault)
+    assert done.code == (-signal.SIGKILL if killed else 1) and "Traceback" not in done.err
+    assert killed or "free space" in done.errors[0]
+    assert in_child(command, arguments).code == 0
+    with rk.load("out/a.history") as history:
+        assert list(history.lines(0)) == list(rk.monitor("in/rig.h5", learn=2, name="a"))

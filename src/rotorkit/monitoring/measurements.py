@@ -83,7 +83,8 @@ def measure_take(take: Recordings) -> Measured | None:
     stretches.sort(key=lambda each: each.channels[0].velocity)
     evidence = stretches[len(stretches) // 2]
     far = abs(np.log(evidence.rpm / meta["rpm_nominal"])) > 2 * SAME_SPEED
-    trusted = evidence.revolutions >= (_FAR_SPEED_REVOLUTIONS if far else _SPEED_REVOLUTIONS)
+    revolutions = np.fmin(evidence.revolutions, meta["rpm_nominal"] / 60 * seconds)
+    trusted = revolutions >= (_FAR_SPEED_REVOLUTIONS if far else _SPEED_REVOLUTIONS)
     trusted |= meta["rpm_source"] == "tachometer"
     rpm = evidence.rpm if trusted or not meta["rpm_nominal"] > 0 else meta["rpm_nominal"]
     rpm, signal = meta["rpm"] if too_short else rpm, take.signal(0)
