@@ -20,6 +20,7 @@ from rotorkit.physics.bearings import BearingOrders, parse_bearing
 _FEWEST_REVOLUTIONS, _FEWEST_SAMPLES, _FEWEST_ORDERS = 2, 128, 3
 _STRETCH_REVOLUTIONS, _STRETCH_SAMPLES = 400, 2**22
 _OTHER_SPEEDS = 4  # a stated speed may be wrong by up to this factor
+_SEARCH_REVOLUTIONS = 6  # in fewer, 2X passes for the speed
 _HUM = 0.003  # a line this near the mains is no speed
 _DOMINANT = 0.8  # of the overall velocity
 
@@ -78,7 +79,7 @@ def measure_recording(
             "keep_spectra": keep_spectra,
         }
         evidence = measure(signal, rate_hz, rpm, channels, bearing, **options)
-        if not evidence.speed_found:
+        if not evidence.speed_found and evidence.revolutions >= _SEARCH_REVOLUTIONS:
             other = estimate_speed(signal, rate_hz, rpm / _OTHER_SPEEDS, rpm * _OTHER_SPEEDS)
             if other and np.abs(other.rpm / 60 / MAINS_HZ - 1).min() < _HUM:
                 other = None
