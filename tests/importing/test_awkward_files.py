@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 import soundfile
+from nptdms import ChannelObject, TdmsWriter
 from scipy.io import savemat
 
 from rotorkit import RotorkitError, from_array, import_files, save
@@ -230,3 +231,79 @@ def test_parquet_with_dates_and_two_sensors():
     found = import_files("a[1].parquet", split_by="who")
     np.testing.assert_array_equal(found.signal(1), [X[1::2]])
     assert found.meta["rate_hz"].tolist() == [400, 400]
+
+
+@pytest.mark.parametrize("template", ["x{x} y{y} z{z}", "{x}g,{y}g,{z}g", "b'{x},{y},{z}\\r\\n'"])
+def test_letters_that_touch_the_numbers_hide_no_axis(template):
+    np.testing.assert_array_equal(text(template, rate=200).signal(0), XYZ)
+
+
+def test_a_column_of_any_name_may_number_the_sensors():
+    np.savetxt("log.csv", np.c_[np.arange(600) // 2 / 200, 104 + np.arange(600) % 2, X], "%g", ",")
+    with pytest.raises(RotorkitError, match="split_by=2"):
+        import_files("log.csv")
+    np.testing.assert_array_equal(import_files("log.csv", split_by="2").signal(1), [X[1::2]])
+
+
+def test_rows_written_twice_are_left_out():
+    rows = np.arange(600) - np.arange(600) // 20
+    np.savetxt("log.csv", np.c_[rows / 400, X[rows]], "%g", ",")
+    found = import_files("log.csv")
+    assert found.meta["rate_hz"][0] == 400
+    np.testing.assert_array_equal(found.signal(0), [X[: rows[-1] + 1]])
+
+
+def test_regular_jumps_of_a_sample_counter_are_losses_and_not_rounding():
+    counts = np.arange(600) + np.arange(600) // 50
+    np.savetxt("log.csv", np.c_[counts, X], "%g", ",", header="sample,x", comments="")
+    meta = import_files("log.csv", rate=400).meta
+    assert (meta["samples"][0], meta["quality"][0]) == (611, "filled")
+
+
+@pytest.mark.parametrize("heading", ["x (0.001 g)", "x [g x 1000]", "x (nm)"])
+def test_a_heading_with_a_factor_is_not_taken_for_g(heading):
+    with pytest.raises(RotorkitError, match="cannot be converted to g"):
+        text("{x}", f"{heading}\n", rate=200, unit="g")
+
+
+def test_milli_g_is_not_g():
+    found = text("{x}", "x_milli_g\n", rate=200, unit="g")
+    np.testing.assert_allclose(found.signal(0), [X / 1000], rtol=1e-6)
+
+
+def test_counts_beside_a_scale_factor_are_not_stored_as_g():
+    counts = np.round(250 * X).astype("i2")
+    savemat("log.mat", {"acc": counts, "fs": 200.0, "gain": 0.004, "unit": "g"})
+    np.savetxt("log.csv", counts, "%d", header="Scale factor: 0.004\nx (g)", comments="")
+    for name in ("log.mat", "log.csv"):
+        assert import_files(name, rate=200).channels[0].unit == "unknown"
+        found = import_files(name, rate=200, sensitivity="250counts/g")
+        np.testing.assert_allclose(found.signal(0), [X], atol=0.003)
+
+
+def test_a_tdms_step_may_be_in_milliseconds():
+    timing = {"wf_increment": 0.5, "wf_xunit_string": "ms"}
+    with TdmsWriter("log.tdms") as file:
+        file.write_segment([ChannelObject("run", "x", X, timing)])
+    assert import_files("log.tdms").meta["rate_hz"][0] == 2000
+
+
+@pytest.mark.parametrize("table", [pl.DataFrame(XYZ, orient="row"), pl.DataFrame({"x": XYZ})])
+def test_a_parquet_row_may_be_a_recording(table):
+    table.write_parquet("log.parquet")
+    with pytest.raises(RotorkitError, match="rows=recordings"):
+        import_files("log.parquet", rate=200)
+    found = import_files("log.parquet", rate=200, rows="recordings")
+    np.testing.assert_array_equal([found.signal(i)[0] for i in range(len(found))], XYZ)
+
+
+def test_a_tachometer_that_reads_hertz_gives_rpm():
+    found = text("{x},29.3", "x,tach (Hz)\n", rate=200, tach_kind="rpm")
+    assert found.meta["rpm"][0] == pytest.approx(1758)
+
+
+@pytest.mark.parametrize(("volts", "rpm"), [(0.004, np.nan), (2, 1320)])
+def test_a_faint_tone_is_no_tachometer_but_a_pickups_wave_is(volts, rpm):
+    wave = volts * np.sin(2 * np.pi * 22 * np.arange(600) / 1000)
+    found = from_array(np.array([[X, wave]]), 1000, names="x,tach")
+    assert found.meta["rpm"][0] == pytest.approx(rpm, rel=1e-3, nan_ok=True)

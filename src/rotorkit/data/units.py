@@ -39,11 +39,14 @@ UNITS = {unit: (quantity, 1.0) for quantity, unit in SI_UNITS.items()} | {
     "uV": ("voltage", 1e-6),
 }
 
+_PREFIXES = {"milli": "mg", "micro": "ug"}
 _SPELLINGS = {unit.lower(): unit for unit in UNITS} | {
     "": UNKNOWN,
     "gs": "g",
     "gal": "cm/s2",
-    "milli-g": "mg",
+    **{f"{word}{mark}g": unit for word, unit in _PREFIXES.items() for mark in ("", "-", "_")},
+    "mm/s/s": "mm/s2",
+    "thou": "mil",
     "g's": "g",
     "m/s/s": "m/s2",
     "mps2": "m/s2",

@@ -29,7 +29,7 @@ _BRACKETED = re.compile(r"(.*?)[\s:]*[(\[]([^()\[\]]*)[)\]]")
 # Not V, m or in: as a suffix these mean vertical, motor or inboard as often as a unit.
 _SUFFIXED = re.compile(
     r"(.+?)(?:_| ?/ ?| in )"
-    r"(g|[mu]g|m?gal|mils?|[uµμm]m|mV|volts?|ips|(?:[cm]?m|ft|in)/s\^?[2²]|m[_p]?s\^?[2²]|mm[_/]s|[muµμn]?s|sec|hz)",
+    r"(g|m(?:illi|icro)[-_]?g|[mu]g|m?gal|mils?|[uµμm]m|mV|volts?|ips|(?:[cm]?m|ft|in)/s\^?[2²]|m[_p]?s\^?[2²]|mm[_/]s|[muµμn]?s|sec|hz)",
     re.IGNORECASE,
 )
 

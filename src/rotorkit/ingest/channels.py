@@ -14,8 +14,8 @@ from rotorkit.ingest.readers.reading import Reading, Series
 
 #: The end of a heading that states a unit, where "(DE)" or "(left)" only tells channels apart.
 _A_UNIT = re.compile(
-    r"\[([^\d\]][^\]]*)\]$|\((.*[/^²°%].*|counts?|lsb|raw|adc|bits|codes?|db|ma|\w*gal|\w+-g)\)$"
-    r"|_(counts?|lsb|adc)$",
+    r"\[([^\d\]][^\]]*)\]$|\((.*[/^²°%].*|counts?|lsb|raw|adc|bits|codes?|db|ma|nm|\w*gal|\w+-g)\)$"
+    r"|_(counts?|lsb|adc)$|[(\[]([\d.e^-]*\d ?[*x]? ?m?g|m?g ?[*x×] ?\d[\d.e^-]*)[)\]]$",
     re.IGNORECASE,
 )
 _SENSITIVITY = re.compile(
@@ -83,7 +83,7 @@ def _odd_unit(series: Series) -> str:
     if series.unit:
         return series.unit if find_unit(series.unit) is None else ""
     found = _A_UNIT.search(series.name)
-    return found[1] or found[2] or found[3] if found else ""
+    return found[found.lastindex or 0] if found else ""
 
 
 def _one_each(values: tuple[str, ...], count: int, option: str, where: str) -> tuple[str, ...]:

@@ -16,6 +16,7 @@ _MISMATCH = 0.1
 UNSTEADY = 0.02
 _WORTH_SAYING = 0.01
 _MAINS_DRIFT = 0.003
+_FAINTEST_WAVE = 0.05  # peak to peak, in volts or in shares of full scale
 
 
 def intake(
@@ -88,8 +89,10 @@ def _from_tachometer(
     except RotorkitError:
         return {}
     mains = any(abs(rpm * pulses_per_rev / 60 / hz - 1) < _MAINS_DRIFT for hz in (50, 60))
-    if mains and not abs(rpm / nominal - 1) <= _MISMATCH and not has_two_levels(tach):
-        return {}  # an open input picks up hum
+    faint = np.nanmax(tach) - np.nanmin(tach) < _FAINTEST_WAVE
+    agrees = abs(rpm / nominal - 1) <= _MISMATCH
+    if (mains or faint) and not agrees and not has_two_levels(tach):
+        return {}  # an open input picks up hum, or another channel's tone
     return {"rpm": round(rpm, 3), "rpm_spread": round(spread, 3), "rpm_source": "tachometer"}
 
 

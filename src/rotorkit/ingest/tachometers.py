@@ -1,5 +1,6 @@
 """Tachometers of any kind, in the file or in one of their own: pulses, pulse times, or speeds."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from rotorkit.ingest.readers.reading import Reading, Series, Unreadable, stretch
 from rotorkit.ingest.readers.roles import TACHOMETER_NAME, is_speed
 
 _HIGHEST_VOLTS = 30
+_RPM = {"hz": 60, "rps": 60, "rev/s": 60, "rad/s": 30 / np.pi}
+_SPEED_UNIT = re.compile(rf"(?i)(?<![a-z])({'|'.join(_RPM)})\b")
 _KINDS = "`tach_kind=times` if it holds the times of pulses, or `tach_kind=rpm` if speeds"
 
 
@@ -31,7 +34,9 @@ def find_tachometer(
     length, series = len(reading.series[0].values), reading.series
     position = series.index(found) if found in series else None
     if options.tach_kind == "rpm" or (not options.tach_kind and is_speed(found)):
-        return replace(reading, speeds=stretched(found.values, length)), None, position
+        stated = _SPEED_UNIT.search(f"{found.name} {found.unit}")
+        factor = _RPM[stated[0].lower()] if stated else 1
+        return replace(reading, speeds=stretched(factor * found.values, length)), None, position
     doubt = ""
     if options.tach_kind == "times":
         seconds = found.values * SECONDS.get(found.unit, 1) - reading.start_s

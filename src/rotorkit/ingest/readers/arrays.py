@@ -5,6 +5,7 @@ import numpy as np
 from rotorkit.ingest.readers.reading import Reading, Series, Unreadable
 
 MOST_CHANNELS = 64
+NOT_SAMPLES = ("label", "class", "target", "id", "index", "rpm")  # beside a recording in a row
 
 
 def matrix_readings(
@@ -19,7 +20,7 @@ def matrix_readings(
             Reading(matrix_series(row, "", None, rate_hz), how, part=str(number))
             for number, row in enumerate(np.atleast_2d(matrix), 1)
         ]
-    if how.startswith("text") and len(matrix) > 1 and not rows:
+    if how.startswith(("text", "Parquet")) and len(matrix) > 1 and not rows:
         raise _which_way(matrix.shape)
     return [Reading(matrix_series(matrix, "", rows, rate_hz), how)]
 

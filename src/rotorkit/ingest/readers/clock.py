@@ -11,7 +11,7 @@ from rotorkit.ingest.options import ImportOptions
 from rotorkit.ingest.readers.gaps import place_samples
 from rotorkit.ingest.readers.losses import HiddenLosses, place_by_rate, rules_out_losses
 from rotorkit.ingest.readers.reading import Reading, Series, Unreadable
-from rotorkit.ingest.readers.roles import is_time
+from rotorkit.ingest.readers.roles import is_counter, is_time
 from rotorkit.ingest.readers.timing import rate_from_times, rounding_of
 
 _SLOWEST_UNSTATED_HZ = 90  # below this, a time column with no unit is as likely milliseconds
@@ -34,10 +34,15 @@ def timed(
     if time.unit == CLOCK:  # midnight, or noon on a 12-hour clock
         times = np.unwrap(times, period=_HALF_DAY_S)
     times = _without_wraps(times)
+    if (new := _new_rows(reading, times)) is not None:
+        time, *counters = (replace(one, values=one.values[new]) for one in (time, *counters))
+        return timed(_only(reading, new), time, counters, options)
     unit_s = 1.0 if time.unit == CLOCK else SECONDS.get(options.time_unit or time.unit.lower())
     unit_s = unit_s or _epoch_unit(times)
     stated_hz = options.rate or reading.rate_hz
     stated_step = 1 / (stated_hz * unit_s) if stated_hz and unit_s else None
+    if not unit_s and is_counter(time) and np.median(np.diff(times)) == 1:
+        stated_step = 1
     try:
         positions, breaks, sure = _placed(times, counters, stated_step)
     except HiddenLosses:
@@ -63,6 +68,33 @@ def timed(
     reading = replace(reading, breaks=tuple(sorted(starts)), start_s=times[0] * (unit_s or 1))
     reading = _filled(reading, positions)
     return _with_rate(reading, fitted, bool(time.unit or options.time_unit)) if fitted else reading
+
+
+def _new_rows(reading: Reading, times: np.ndarray) -> np.ndarray | None:
+    """The rows to keep, if a logger that polls wrote some twice, stamp and all.
+
+    Stamps that step by their last digit repeat anyway, so they prove nothing.
+    """
+    again = np.flatnonzero(times[1:] == times[:-1])
+    if not len(again) or not all(
+        (s.values[again] == s.values[again + 1]).all() for s in reading.series
+    ):
+        return None
+    new = np.delete(np.arange(len(times)), again + 1)
+    varies = any(np.count_nonzero(np.diff(s.values[new])) > 0.9 * len(new) for s in reading.series)
+    digits = np.log10(np.median(np.abs(np.diff(times[new])))) if varies else 0
+    return None if abs(digits - round(digits)) < 0.01 else new
+
+
+def _only(reading: Reading, rows: np.ndarray) -> Reading:
+    repeats = len(reading.series[0].values) - len(rows)
+    return replace(
+        reading,
+        series=[replace(one, values=one.values[rows]) for one in reading.series],
+        speeds=None if reading.speeds is None else reading.speeds[rows],
+        breaks=tuple(np.searchsorted(rows, reading.breaks).tolist()),
+        notes=[*reading.notes, f"left out {repeats} rows that repeat the row before, time and all"],
+    )
 
 
 def _placed(

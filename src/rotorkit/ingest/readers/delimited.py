@@ -13,16 +13,15 @@ from rotorkit.ingest.cells import CLOCK
 from rotorkit.ingest.encoding import decode
 from rotorkit.ingest.options import ImportOptions
 from rotorkit.ingest.readers import interleaved, printed
-from rotorkit.ingest.readers.arrays import MOST_CHANNELS, matrix_readings
+from rotorkit.ingest.readers.arrays import MOST_CHANNELS, NOT_SAMPLES, matrix_readings
 from rotorkit.ingest.readers.body import read_body
 from rotorkit.ingest.readers.dialect import Structure, find_structure
 from rotorkit.ingest.readers.headers import Header, read_header
 from rotorkit.ingest.readers.reading import Reading, Series, Unreadable
-from rotorkit.ingest.readers.roles import is_time
+from rotorkit.ingest.readers.roles import is_speed, is_time
 
 _HEAD_LINES = 1000  # the header and the structure are found in these
 _LONE_DECIMAL = re.compile(r"[^.]*?(\d+\.\d+)[^.]*")
-_NOT_SAMPLES = ("label", "class", "target", "id", "index", "rpm")  # beside a recording in a row
 _EXCEL_ROW_LIMITS = (65_536, 1_048_576)
 
 
@@ -47,7 +46,7 @@ def read(path: Path, options: ImportOptions) -> list[Reading]:
     lone_row = rows == 1 and not any(header.names)
     wide = len(table) > MOST_CHANNELS and options.rows != "samples"
     if options.rows in ("channels", "recordings") or wide or lone_row:
-        samples = [header.names[i].lower() not in _NOT_SAMPLES for i in structure.columns]
+        samples = [header.names[i].lower() not in NOT_SAMPLES for i in structure.columns]
         return matrix_readings(table[samples].T, options.rows, how, header.rate_hz)
 
     notes += _doubts(head[: structure.first], rows, header, structure, reworded=bool(headings))
@@ -56,7 +55,12 @@ def read(path: Path, options: ImportOptions) -> list[Reading]:
     if options.split_by not in (None, "none"):
         owner = interleaved.column_to_split_by(str(options.split_by), titles)
     top_lines = [head[at] for at in lines[lines < len(head)].tolist()]
-    ids = [i for i in structure.columns if interleaved.IDENTIFIER.fullmatch(titles[i])]
+    measured = any(len(set(values[:64].tolist())) > 8 for values in table)
+    ids = [
+        i
+        for i, values in zip(structure.columns, table, strict=True)
+        if interleaved.IDENTIFIER.fullmatch(titles[i]) or (measured and interleaved.cycles(values))
+    ]
     others = [i for i in range(structure.width) if i not in (*structure.columns, owner)]
     cells = {i: _cells(top_lines, i, structure) for i in (*others, *ids)}
     if not options.split_by:
@@ -72,11 +76,20 @@ def read(path: Path, options: ImportOptions) -> list[Reading]:
         for i, values in zip(structure.columns, table, strict=True)
         if i != owner
     ]
+    if header.scale not in (None, 1):
+        series = [_in_steps(one, header) for one in series]
     reading = Reading(series, how, rpm=header.rpm, breaks=breaks, notes=notes, step_s=header.step_s)
     if owner is None:
         return [reading]
     every = data.decode().split("\n")
     return interleaved.split(reading, _cells([every[at] for at in lines], owner, structure))
+
+
+def _in_steps(series: Series, header: Header) -> Series:
+    """Whole numbers under a stated scale factor are counts, whatever unit the header names."""
+    if not series.unit or is_time(series) or is_speed(series) or (series.values % 1).any():
+        return series
+    return replace(series, unit=f"steps of {header.scale:g} {series.unit}")
 
 
 def _doubts(

@@ -16,6 +16,7 @@ _STEP = r"sampl(?:e|ing)[\s_]*(?:interval|period)|x[\s_]axis[\s_]step|delta[\s_]
 _LIMIT = r"frequency[\s,;]*limit"
 _SPEED = r"^\W*(?:(?:shaft|rotor|motor)?[\s_]*(?:speed|rpm))"
 _COUNT = r"block\ssize|record\slength|total[\s,;]*data[\s,;]*rows"
+_SCALE = r"(?:scal(?:e|ing)|calibration|conversion)[\s_]*factor|^\W*scale(?=\s*[:=,;])"
 _LIST_OF_NAMES = r"(?:column |channel )?(?:headers?|headings?|columns|names|labels|fields|format)"
 _HERTZ = dict.fromkeys(("", "hz", "s/s", "sa/s", "sps", "samples/s"), 1.0)
 _HERTZ |= {"khz": 1e3, "ks/s": 1e3, "ksa/s": 1e3, "ksps": 1e3, "mhz": 1e6, "msa/s": 1e6}
@@ -32,6 +33,7 @@ class Header:
     rpm: float | None
     samples: float | None
     step_s: float | None
+    scale: float | None
 
 
 def read_header(lines: list[str], structure: Structure) -> Header:
@@ -56,6 +58,7 @@ def read_header(lines: list[str], structure: Structure) -> Header:
         rpm if in_rpm else None,
         _setting(_COUNT, text)[0],
         _step_s(text),
+        _setting(_SCALE, text)[0],
     )
 
 

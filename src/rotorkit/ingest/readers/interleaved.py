@@ -13,7 +13,15 @@ from rotorkit.ingest.readers.reading import Reading, Unreadable
 #: A column of numbers with such a name may tell the sensors apart, as any column of text may.
 IDENTIFIER = re.compile(r"(sensor|device|node|channel|unit)[ _]?(id|no|name)?|id|address", re.I)
 _STATE = re.compile(r"state|status|label|class|event|flag|comment|note|alarm|mode", re.I)
-_MOST_SENSORS = 16
+_MOST_SENSORS, _MOST_UNNAMED = 16, 4
+
+
+def cycles(values: np.ndarray) -> bool:
+    """Whether a column of any name runs through the same few small numbers, row by row."""
+    top = values[:1000]
+    count = len(set(top[: 2 * _MOST_UNNAMED].tolist()))
+    few = 1 < count <= _MOST_UNNAMED and len(top) > 8 * count
+    return bool(few and (top[count:] == top[:-count]).all() and np.isin(top, range(256)).all())
 
 
 def refuse_interleaved(columns: Mapping[str, Sequence[Any]]) -> None:

@@ -7,12 +7,20 @@ import polars as pl
 from rotorkit.ingest.cells import split_heading
 from rotorkit.ingest.options import ImportOptions
 from rotorkit.ingest.readers import interleaved
-from rotorkit.ingest.readers.reading import Reading, Series
+from rotorkit.ingest.readers.arrays import MOST_CHANNELS, NOT_SAMPLES, matrix_readings
+from rotorkit.ingest.readers.reading import Reading, Series, Unreadable
 
 
 def read(path: Path, options: ImportOptions) -> list[Reading]:
     with path.open("rb") as file:  # given a name, polars would expand its brackets
         table = pl.read_parquet(file)
+    if lists := [c for c in table if c.dtype in (pl.List, pl.Array)]:
+        return _from_lists(lists, options)
+    if options.rows in ("channels", "recordings") or (
+        table.width > MOST_CHANNELS and not options.rows
+    ):
+        samples = [c for c in table if c.dtype.is_numeric() and c.name.lower() not in NOT_SAMPLES]
+        return matrix_readings(pl.DataFrame(samples).to_numpy(), options.rows, "Parquet")
     owners = None
     if not options.split_by:
         names = (c.name for c in table if _is_text(c) or interleaved.IDENTIFIER.fullmatch(c.name))
@@ -25,6 +33,23 @@ def read(path: Path, options: ImportOptions) -> list[Reading]:
     notes = [f"columns without numbers were left out: {', '.join(unread)}"] if unread else []
     reading = Reading([*map(_series, read)], "Parquet", notes=notes)
     return [reading] if owners is None else interleaved.split(reading, owners.to_list())
+
+
+def _from_lists(columns: list[pl.Series], options: ImportOptions) -> list[Reading]:
+    """Each row holds a whole recording, with a list of samples for each channel."""
+    if len(columns[0]) > 1 and options.rows != "recordings":
+        raise Unreadable(
+            f"each row holds a list of samples, in {columns[0].name}; give `rows=recordings`"
+        )
+    rows = zip(*columns, strict=True)
+    return [
+        Reading(
+            [_series(c.alias(column.name)) for c, column in zip(row, columns, strict=True)],
+            "Parquet",
+            str(number),
+        )
+        for number, row in enumerate(rows, 1)
+    ]
 
 
 def _is_text(column: pl.Series) -> bool:

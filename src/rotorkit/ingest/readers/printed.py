@@ -10,8 +10,11 @@ from rotorkit.ingest.readers.reading import Unreadable
 
 _CLOCK = r"(?:\d{4}-\d\d-\d\d[ T])?\d\d?:\d\d:\d\d(?:\.\d+)?"
 _NAME = r"""([^\W\d]\w*)["']?\s*[:=]\s*$"""
-#: A label, a bracket or an arrow, or else a stamp and a space before numbers with commas.
-_PRINTED = re.compile(r"[=>()\[\]{}]|[^\W\d]\w*\s*:|\d\s[\s-]*\d+\.\d+, ?-?\d+\.\d")
+#: A label, bracket or arrow; a stamp and a space before a list; or a letter that touches a number.
+_PRINTED = re.compile(
+    r"[=>()\[\]{}]|[^\W\d]\w*\s*:|\d\s[\s-]*\d+\.\d+, ?-?\d+\.\d"
+    r"|\b[A-Za-z]-?\d+\.\d|\.\d+ ?[a-df-z\\]"
+)
 _NEGATIVE = re.compile(r"\(\d+(\.\d+)?\)")  # as an accountant writes it
 _LONGEST_LINE = 1000
 
@@ -27,7 +30,8 @@ def as_table(
     if not any(map(_PRINTED.search, sample)) or any(map(_NEGATIVE.search, sample)):
         return None
     mark = re.escape(options.decimal or ".")
-    value = rf"(?<![\w^.])({_CLOCK}|[-+]?(?:\d+(?:{mark}\d*)?(?:[eE][-+]?\d+)?|nan\b|inf\b))"
+    start = rf"(?:(?<![\w^.])|(?<=\b[^\W\d])(?=-?\d+{mark}\d))"  # not the 2 of "m/s^2" or "ch2"
+    value = rf"{start}({_CLOCK}|[-+]?(?:\d+(?:{mark}\d*)?(?:[eE][-+]?\d+)?|nan\b|inf\b))"
     rows = [re.split(value, line) for line in sample]
     shapes = [tuple("".join(words.split()) for words in row[::2]) for row in rows]
     shape, count = Counter(shapes).most_common(1)[0]

@@ -14,6 +14,9 @@ _TIME = re.compile(
     r"|x.value|seconds?|seconds.elapsed|date[ _]?time|epoch)",
     re.IGNORECASE,
 )
+_COUNTER = re.compile(
+    r"(sample|packet|frame)?[ _]?(n[or]?\.?|num\w*|index|idx|count\w*|seq\w*|#)?", re.I
+)
 _FREQUENCY = re.compile(r"(x:)?(f|freq\w*|hz|orders?)", re.IGNORECASE)
 _SPEED = re.compile(r"((shaft|rotor|motor)[ _]?)?(speed[ _]?)?rpm", re.IGNORECASE)
 _MAGNITUDE = re.compile(r"gftotal|tgf|absolute acceleration|magnitude|resultant", re.IGNORECASE)
@@ -23,6 +26,11 @@ _SAMPLE = 4096
 
 def is_time(series: Series) -> bool:
     return series.unit.lower() in (*SECONDS, CLOCK) or bool(_TIME.fullmatch(series.name))
+
+
+def is_counter(series: Series) -> bool:
+    """Whether the name of ``series`` says that it counts samples."""
+    return bool(series.name and not series.unit and _COUNTER.fullmatch(series.name))
 
 
 def is_speed(series: Series) -> bool:

@@ -10,7 +10,7 @@ from nptdms.log import log_manager
 from nptdms.scaling import get_scaling
 
 from rotorkit.data.quality import Flag
-from rotorkit.ingest.cells import number, split_heading
+from rotorkit.ingest.cells import SECONDS, number, split_heading
 from rotorkit.ingest.options import ImportOptions
 from rotorkit.ingest.readers.reading import A_SPECTRUM, Reading, Series, Unreadable
 from rotorkit.ingest.readers.timing import rate_from_step
@@ -67,5 +67,6 @@ def _series(channel: Any) -> Series:
         return Series((values - values[0]) / np.timedelta64(1, "s"), channel.name, "s")
     name, unit = split_heading(channel.name)
     step = float(properties.get("wf_increment", 1))  # 1 is what LabVIEW writes when it has none
-    rate_hz = None if step == 1 else rate_from_step(step)
+    unit_s = SECONDS.get(str(properties.get("wf_xunit_string")).lower(), 1)
+    rate_hz = None if step == unit_s == 1 else rate_from_step(step, unit_s)
     return Series(values, name, str(properties.get("unit_string") or unit).strip(), rate_hz)

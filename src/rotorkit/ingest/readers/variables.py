@@ -21,6 +21,8 @@ _RATES = ("fs", "sr", r".*sampl(e|ing)(rate|freq|frequency)(hz)?|fsample", "(rat
 _STEP = r"dt|(wf|x|t|time)?(increment|interval)|delta[tx]|timestep|sampl(e|ing)(interval|period)"
 _UNIT = r"y?units?(string)?|label"
 _SCALE = r"(scale|scaling|calibration)?factor|scale"
+_COUNT_SCALE = r"gain|lsb|resolution|sensitivity|multiplier|slope"  # of whole numbers only
+_SPECTRAL = re.compile(r"(?i)spectr(um|a)|(?<![a-z])(fft|psd)(?![a-z])")
 _MATLAB_OBJECT = 0xDD000000  # a table or other object is stored as a reference that starts so
 
 Leaves = dict[str, np.ndarray]
@@ -45,7 +47,8 @@ def variable_readings(
     def described(series: list[Series], name: str) -> list[Series]:
         """``series``, all from the array ``name``, with the rate and unit that stand nearest."""
         units = _units(texts, name, [other for other in arrays if other != name], len(series))
-        if (scale := _nearest(settings, _SCALE, name)) and settings[scale].item() != 1:
+        scales = f"{_SCALE}|{_COUNT_SCALE}" if arrays[name].dtype.kind in "iu" else _SCALE
+        if (scale := _nearest(settings, scales, name)) and settings[scale].item() != 1:
             notes.append(f"its scale factor, {scale}, was not applied, so its unit is unknown")
             units = [f"units of {scale}"] * len(series)
         rate_hz = _rate(settings, texts, name)
@@ -75,7 +78,8 @@ def _without_spectra(arrays: Leaves) -> Leaves:
     kept = {n: v for n, v in arrays.items() if n not in marked and max(v.shape) not in lengths}
     if not kept:
         raise Unreadable(A_SPECTRUM)
-    return kept
+    named = {n for n, v in kept.items() if _SPECTRAL.search(series[n].name) and v.min() >= 0}
+    return {n: v for n, v in kept.items() if n not in named} or kept
 
 
 def _closeness(one: str, other: str) -> int:
