@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -39,9 +40,16 @@ class LazyRows:
     def __len__(self) -> int:
         return self.shape[0]
 
+    @cached_property
+    def _positions(self) -> np.ndarray:
+        """Kept, so that reading a few rows does not take longer the more there are."""
+        positions = np.arange(len(self))
+        positions.flags.writeable = False
+        return positions
+
     def __getitem__(self, index: Any) -> np.ndarray:
         index, *rest = index if isinstance(index, tuple) else (index,)
-        positions = np.arange(len(self))[index]
+        positions = self._positions[index]
         out = np.empty((positions.size, *self.shape[1:]), self.dtype)
         filled = 0
         for block in self.blocks(positions.ravel()):

@@ -30,7 +30,8 @@ def noise_floor(space: Space, points: np.ndarray) -> np.ndarray:
     """What each indicator that is one line would read in the noise between the low orders."""
     floor = np.full((len(points), len(INDICATORS)), -np.inf)
     if "plain" not in space.views:
-        floor[:, :3] = np.median(space.values(points, "orders")[:, _BETWEEN], axis=1)[:, None]
+        middle = np.sort(space.values(points, "orders")[:, _BETWEEN])[:, 2:-2]  # the median of six
+        floor[:, :3] = middle.mean(axis=1, keepdims=True)
     return floor
 
 

@@ -1,6 +1,7 @@
 """The default model's state, and what it costs to take a window for each of its prototypes."""
 
 from dataclasses import asdict, dataclass, fields, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -47,9 +48,17 @@ class Prototypes:
     shows: np.ndarray
     is_healthy: np.ndarray
 
-    @property
+    @cached_property
     def y(self) -> np.ndarray:
         return self.shares.argmax(axis=1)
+
+    @cached_property
+    def _classes(self) -> list[np.ndarray]:
+        return members(self.y)
+
+    @cached_property
+    def _at_first_speed(self) -> np.ndarray:
+        return self.carry(self.points, self.log_rpm, self.log_rpm[0])
 
     def take(self, rows: np.ndarray) -> "Prototypes":
         return replace(self, **{name: getattr(self, name)[rows] for name in _EACH})
@@ -65,8 +74,7 @@ class Prototypes:
 
     def at_one_speed(self, z: np.ndarray, log_rpm: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The points ``z`` and the prototypes, all carried to the same speed."""
-        usual = self.log_rpm[0]
-        return self.carry(z, log_rpm, usual), self.carry(self.points, self.log_rpm, usual)
+        return self.carry(z, log_rpm, self.log_rpm[0]), self._at_first_speed
 
     def gaps(self, z: np.ndarray, log_rpm: np.ndarray) -> np.ndarray:
         """Gaps (rows, prototypes, views) once both sides are at one speed."""
@@ -76,9 +84,8 @@ class Prototypes:
         """A mask (rows, prototypes): those up to twice as far in speed as their class's nearest."""
         steps = np.abs(log_rpm[:, None] - self.log_rpm)
         mask = np.empty(steps.shape, bool)
-        for own in members(self.y):
-            nearest = steps[:, own].min(axis=1, keepdims=True)
-            mask[:, own] = steps[:, own] <= 2 * nearest + SAME_SPEED
+        for own in self._classes:
+            mask[:, own] = steps[:, own] <= 2 * steps[:, own].min(axis=1)[:, None] + SAME_SPEED
         return mask
 
     def costs(self, gaps: np.ndarray, log_rpm: np.ndarray, defects: np.ndarray) -> np.ndarray:
