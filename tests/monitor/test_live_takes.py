@@ -89,6 +89,15 @@ def test_a_followed_folder_waits_for_half_written_files_and_goes_on_after_a_rest
     assert (line.take, Path(line.source).name, line.state) == (4, "take5.csv", "normal")
 
 
+def test_the_first_file_is_given_longer_to_become_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr(following, "SETTLED_S", 0.4)
+    whole, path = text(1), tmp_path / "take1.csv"
+    path.write_text(whole[: whole.index("\n", 30000) + 1], encoding="ascii")
+    threading.Timer(1, path.write_text, [whole, "ascii"]).start()
+    (line,) = rotorkit.monitor(tmp_path, follow=True, count=1, **RAW)
+    assert [replace(line, time=None)] == list(rotorkit.monitor(path, **RAW))
+
+
 def test_a_file_that_stays_unreadable_does_not_block_the_folder(tmp_path, brisk, monkeypatch):
     monkeypatch.setattr(following, "PATIENCE_S", 0.3)
     (tmp_path / "a.csv").touch()

@@ -31,6 +31,7 @@ SETTLED_S, PATIENCE_S = 2, 60
 TICK_MS = 250
 _RESCAN_S = 60  # of silence, since network drives may not announce their changes
 _UNKNOWN_INTERVAL_S = 3600
+_FIRST_WAITS = 5  # times as long, since there is no length to hold the first file to
 _WHOLE = 0.98  # of the length of the take before
 
 
@@ -123,8 +124,11 @@ class _Arrivals:
             samples = sum(int(t.recording.meta["samples"][0]) for t in takes if t.recording)
             if not path.is_file() or file_state(path) != file.state:
                 return
-            if samples < max(1, _WHOLE * usual) and waited_s < PATIENCE_S:
+            if samples < max(1, _WHOLE * usual):
                 file.wait_s = PATIENCE_S
+            elif not usual and time.time() - file.written_s < PATIENCE_S:
+                file.wait_s = _FIRST_WAITS * SETTLED_S
+            if waited_s < file.wait_s:
                 return
             self._file.state["samples"] = samples or usual
             del self._waiting[path]
