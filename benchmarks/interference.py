@@ -7,6 +7,7 @@ bearing, channels and resonances; its stated speed and orders are somewhat wrong
 interference is present in 3 of 10.
 """
 
+import logging
 import sys
 from collections import Counter
 
@@ -15,6 +16,7 @@ from scipy import fft
 
 import rotorkit as rk
 from rotorkit.physics.bearings import bearing_orders
+from rotorkit.report.grid import Grid, as_markdown
 
 STATES = ("healthy", "healthy", "bearing_outer", "bearing_inner", "bearing_ball")
 INTERFERENCE = ("hum", "rectifier", "inverter", "gear", "blades", "knocks")
@@ -105,15 +107,19 @@ def machine(rng, state):
 
 
 def main(machines=500, seed=0):
+    logging.disable(logging.WARNING)
     rng, said = np.random.default_rng(seed), Counter()
     for number in range(machines):
         state = STATES[number % len(STATES)]
         (diagnosis,) = rk.diagnose(machine(rng, state)[0]).content["diagnoses"]
         named = [f["fault"] for f in diagnosis["findings"] if f["fault"].startswith("bearing")]
         said[state, [*named, diagnosis["status"]][0]] += 1
-    for (state, answer), count in sorted(said.items()):
-        total = sum(n for (truth, _), n in said.items() if truth == state)
-        print(f"{state:15}{answer:15}{100 * count / total:5.1f}% of {total}")
+    answers = sorted({answer for _, answer in said})
+    rows = []
+    for state in dict.fromkeys(STATES):
+        counts = np.array([said[state, answer] for answer in answers])
+        rows.append([state, *(f"{share:.1f}" for share in 100 * counts / counts.sum())])
+    print(as_markdown(Grid(["truth, and % called", *answers], rows, "l" + "r" * len(answers))))
 
 
 if __name__ == "__main__":

@@ -1,10 +1,15 @@
 #!/usr/bin/env bash
-# The main job on a simulated cracked rotor: train at one speed, diagnose at another.
+# A simulated cracked rotor: diagnose one file, then train at one speed and predict at another.
 # Usage: shell/demo.sh [FOLDER]      (default: out/demo)
 set -euo pipefail
+
+echo "== Diagnose a file, with no model: a simulated cracked shaft"
+(cd "$(dirname "$0")/.." && rotorkit diagnose sample_data/crack_1750_1.csv --rpm 1750)
+
 mkdir -p "${1:-out/demo}"
 cd "${1:-out/demo}"
 
+echo
 echo "== Train at 1500 rpm: a simulated healthy shaft, and cracks of 1 to 5 mm"
 rotorkit simulate healthy crack --rpm 1500 --takes 10 | rotorkit pretrain -o model.h5
 

@@ -14,6 +14,7 @@ from rotorkit.diagnosis.finding import figure, housing_mm_s
 from rotorkit.diagnosis.findings import find_faults
 from rotorkit.diagnosis.run_up.recordings import RunUp
 from rotorkit.diagnosis.running import why_stopped
+from rotorkit.dsp.integration import QUANTITIES
 
 _FEWEST_REVOLUTIONS = 5
 _RESOLVING_REVOLUTIONS = 20  # in fewer, 3.05X is less than a bin from 3X
@@ -149,6 +150,8 @@ def _limits(evidence: Evidence, baseline: Sequence[Evidence]) -> list[str]:
         notes.append(f"it ends at {evidence.bandwidth_hz:.0f} Hz, below early bearing damage")
     elif _FEWEST_REVOLUTIONS <= evidence.revolutions < _RESOLVING_REVOLUTIONS:
         notes.append(f"{evidence.revolutions:.0f} revolutions show only plain bearing damage")
+    if not baseline and all(c.channel.quantity not in QUANTITIES for c in evidence.channels):
+        notes.append("with no unit of motion and no baseline, unbalance cannot be judged")
     if baseline:
         nearest = nearest_in_speed(baseline, evidence.rpm)[0].rpm
         if abs(nearest / evidence.rpm - 1) > SAME_SPEED:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -78,6 +78,7 @@ def _evidence(diagnosis: Diagnosis) -> str:
 
 def diagnoses_sheet(documents: Sequence[Document], machine: str | None) -> Grid:
     """A row for each finding, and one for each recording that has none."""
+    none: list[Any] = [None]
     rows = [
         [
             *(getattr(one, key) for key in _SHEET),
@@ -87,6 +88,6 @@ def diagnoses_sheet(documents: Sequence[Document], machine: str | None) -> Grid:
             "; ".join(marks),
         ]
         for one, marks, _ in entries(documents, machine)
-        for finding in one.findings or [None]
+        for finding in [*one.findings] or none
     ]
     return Grid((*_SHEET, "fault", *_FINDING, "notes", "marks"), rows)

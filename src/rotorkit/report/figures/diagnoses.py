@@ -42,7 +42,7 @@ def _spectrum(
         axes.set(yscale="log", ylim=(tallest / 3000, tallest * 20))
     else:
         axes.set_ylim(0, _HEADROOM * tallest)
-    left, named = np.where(shown > _PEAK * np.median(shown), shown, 0), []
+    left, named = np.where(shown > _PEAK * np.median(shown), shown, 0), list[int]()
     firsts = [round(order / top * (len(orders) - 1)) for order in cited if order < end]
     while len(named) < _MOST_PEAKS and (firsts or left.max() > 0.08 * tallest):
         near = max(firsts.pop(0) - 2, 0) if firsts else None
@@ -97,7 +97,7 @@ def _envelope(axes: Axes, entry: Entry, channel: int, options: PlotOptions) -> N
         if order := found.get(fault, cursors.get(fault)):
             places = order * np.arange(1, 9 if fault in found else 2)
             style: dict[str, Any] = {"color": canvas.colour(index + 1), "linewidth": 0.9}
-            dashes = "--" if fault in found else ":"
+            dashes: Any = "--" if fault in found else ":"
             label = f"{name} {order:.2f}X"
             along = axes.get_xaxis_transform()
             axes.vlines(places, 0, 0.86, transform=along, linestyles=dashes, label=label, **style)
