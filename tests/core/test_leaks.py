@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.ndimage import gaussian_filter1d
 from signals import machine, recordings
 
 import rotorkit as rk
@@ -65,6 +66,23 @@ def test_every_copy_of_a_training_recording_is_recognised(rig, model, name):
     assert leaks.shares_samples(copies, rig).all()
     with pytest.raises(LeakError, match="saw with their labels"):
         rk.evaluate(model, copies)
+
+
+@pytest.mark.parametrize("scale", [1, 9.81])
+def test_a_denoised_signal_is_recognised_after_rounding_and_its_like_is_not(scale):
+    noise = gaussian_filter1d(np.random.default_rng(0).normal(size=(40, 1, 1024)), 6)
+    smooth = 0.04 * np.sin(2 * np.pi * np.arange(1024) / 102) + 0.04 * noise
+    rounded = recordings(list((scale * smooth[..., :-1]).round(3)))
+    assert leaks.shares_samples(rounded, recordings(list(smooth[:20]))).tolist() == [
+        row < 20 for row in range(40)
+    ]
+
+
+def test_clean_tones_that_round_alike_are_no_copies():
+    noise = np.random.default_rng(0).normal(size=(20, 1, 1024))
+    tones = 20 * np.sin(2 * np.pi * np.arange(1024) / 102.3) + 0.02 * noise
+    rounded = recordings(list(tones[10:].round()))
+    assert not leaks.shares_samples(rounded, recordings(list(tones[:10]))).any()
 
 
 def test_fingerprints_outlast_the_signals_in_files(rig, tmp_path):

@@ -99,9 +99,9 @@ def _candidates(ours: list[np.ndarray], theirs: list[np.ndarray]) -> set[tuple[i
         return set()
     a, b = (np.frombuffer(b"".join(map(bytes, side)), LANDMARK) for side in (ours, theirs))
     i, j = (np.repeat(np.arange(len(side)), [*map(len, side)]) for side in (ours, theirs))
-    pairs = [*_equal(a["shape"], b["shape"])]
+    pairs = [*equal_numbers(a["shape"], b["shape"])]
     for part in _KEY_PARTS:
-        for equal in _equal(a["key"] & part, b["key"] & part):
+        for equal in equal_numbers(a["key"] & part, b["key"] & part):
             differing = np.bitwise_count(a["key"][equal[0]] ^ b["key"][equal[1]])
             pairs.append(equal[:, differing <= _ALIKE_BITS])
     left, right = np.concatenate(pairs, axis=1)
@@ -112,7 +112,7 @@ def _candidates(ours: list[np.ndarray], theirs: list[np.ndarray]) -> set[tuple[i
     )
 
 
-def _equal(ours: np.ndarray, theirs: np.ndarray) -> Iterator[np.ndarray]:
+def equal_numbers(ours: np.ndarray, theirs: np.ndarray) -> Iterator[np.ndarray]:
     """Positions (2, pairs) of equal numbers: for each of ``ours``, a few of ``theirs``."""
     mine, order = np.argsort(ours), np.argsort(theirs)
     at, end = (np.searchsorted(theirs[order], ours[mine], side) for side in ("left", "right"))
