@@ -2,6 +2,7 @@
 
 python benchmarks/run_ups.py simulated FIRST_SEED COUNT
 python benchmarks/run_ups.py ross FOLDER ROTOR...     # after ross_runs.py has filled FOLDER
+    python benchmarks/run_ups.py keep FOLDER tests/vectors/ross.npz
 """
 
 import logging
@@ -132,10 +133,24 @@ def report(named):
         print(f"{what}: {count} of {total}, {count / total:.1%}")
 
 
+def keep(folder, path, number=8):
+    """Save one case of each fault of one rotor, in 12 bits, for the tests."""
+    kinds = ("baseline", "healthy", "crack_Mayes", "crack_Flex-Open", "unbalance", "rub")
+    kinds += ("misalignment_parallel", "misalignment_angular", "misalignment_rigid")
+    runs = {kind: run for kind, run in ross_cases(folder, number) if kind in kinds}
+    arrays = {"rate_hz": runs["baseline"].meta["rate_hz"][0]}
+    for kind, run in runs.items():
+        step = np.abs(run.signal(0)).max(axis=1, keepdims=True) / [[2047], [2047], [31]]
+        arrays |= {kind: np.rint(run.signal(0) / step).astype(np.int16), f"{kind}_step": step}
+    np.savez_compressed(path, **arrays)
+
+
 if __name__ == "__main__":
     logging.disable()
     source, first, *rest = sys.argv[1:]
     if source == "ross":
         report(score(ross_cases(first, int(number)) for number in rest))
+    elif source == "keep":
+        keep(first, *rest)
     else:
         report(score(map(simulated_cases, range(int(first), int(first) + int(rest[0])))))

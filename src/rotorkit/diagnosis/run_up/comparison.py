@@ -54,20 +54,24 @@ class Comparison:
     @property
     def nearest(self) -> RunUpEvidence | None:
         """The healthy run whose slow roll is most like this one's, if both have one."""
-        known = [
-            run for run in self.healthy if np.isfinite(run.slow_roll + self.now.slow_roll).all()
-        ]
-        return min(
-            known, key=lambda run: float(norm(run.slow_roll - self.now.slow_roll)), default=None
-        )
+        known = [run for run in self.healthy if self._apart(run) >= 0]
+        return min(known, key=self._apart, default=None)
+
+    def _apart(self, before: RunUpEvidence) -> float:
+        """Without a mark in both runs, only the amplitudes of their slow roll compare."""
+        now, then = self.now.slow_roll, before.slow_roll
+        return float(norm(now - then if self.keyed else np.abs(now) - np.abs(then)))
+
+    @property
+    def keyed(self) -> bool:
+        return all(run.keyed for run in (self.now, *self.healthy))
 
     @property
     def slow_roll_change(self) -> tuple[float, float]:
         """How far slow-roll 1X has moved, and the error of that; NaN if it cannot be known."""
         if not (before := self.nearest):
             return np.nan, np.nan
-        change = float(norm(self.now.slow_roll - before.slow_roll))
-        return change, self.now.slow_roll_error + before.slow_roll_error
+        return self._apart(before), self.now.slow_roll_error + before.slow_roll_error
 
     @property
     def bow(self) -> float:
@@ -78,7 +82,7 @@ class Comparison:
     @property
     def bow_drives(self) -> bool:
         """Whether what drives 1X has changed in step with the slow roll. Runout drives nothing."""
-        if not (self.bow > 0 and (before := self.nearest)):
+        if not (self.keyed and self.bow > 0 and (before := self.nearest)):
             return False
         bow, driven = self.now.slow_roll - before.slow_roll, self.now.forces[1] - before.forces[1]
         in_step = np.vdot(bow, driven).real > 0.8 * norm(bow) * norm(driven)

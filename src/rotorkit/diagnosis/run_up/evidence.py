@@ -11,17 +11,24 @@ import numpy as np
 from numpy.linalg import norm
 
 from rotorkit.data.channels import Channels
-from rotorkit.dsp.response import HIGHEST_ORDER, Response, resonances
+from rotorkit.diagnosis.run_up.modes import (
+    BAND,
+    SIGMAS,
+    critical_beyond,
+    critical_speed,
+    forces_of,
+    line_fit,
+    rephased,
+    runout_of,
+    slow_roll_of,
+)
+from rotorkit.dsp.response import HIGHEST_ORDER, Response
 from rotorkit.dsp.vectors import Pair, Turning
 
 #: How often each quantity is integrated for displacement. Other channels are read as they are.
 INTEGRATIONS = {"displacement": 0, "velocity": 1, "acceleration": 2}
 
-_BAND = 1.3  # a resonance, with its twin in the other direction, lies within this factor
-_FLANKS = ((0.4, 0.87), (1.15, 1.8))  # of a resonance: where unequal supports hardly matter
-_DAMPINGS = np.geomspace(0.01, 0.3, 16)
 _FEWEST_TURNS = 15  # within a fifth of half the critical speed
-_SIGMAS = 3
 _ROUND = 0.35  # the largest backward share of 1X that shows two channels to be a pair
 _WHIRL_TURNS = 16
 _WHIRL_ORDERS = np.arange(4, 19) / 32  # films swirl at under half speed, and whip is slower still
@@ -51,6 +58,8 @@ class RunUpEvidence:
 
     channels: Channels
     pairs: tuple[Pair, ...]
+    keyed: bool
+    """Whether phase counts from a once-a-turn mark, and so compares with another run's."""
     swept: bool
     """Whether it is one recording, and not many steady ones."""
     rpm: np.ndarray
@@ -99,7 +108,7 @@ def measure_run_up(
     keyed: bool = True,
     like: RunUpEvidence | None = None,
 ) -> RunUpEvidence:
-    """The evidence in one run. ``keyed`` says that phase counts from a once-a-turn mark.
+    """The evidence in one run.
 
     ``like`` is the same machine in health. It lends the sense of rotation, and the critical speed
     if this run shows none.
@@ -109,14 +118,16 @@ def measure_run_up(
     response = Response(
         response.rpm, np.nan_to_num(response.vectors), np.nan_to_num(response.noise)
     )
-    runout = _runout(response, times) * (keyed or len(recordings) == 1)
+    coherent = keyed or len(recordings) == 1
+    runout = runout_of(response, times) * coherent
     moving = response.less(runout)
     expected_rpm = like.critical_rpm if like and like.passed else None
-    critical_rpm, split = _critical_speed(moving, expected_rpm)
+    critical_rpm, split = critical_speed(moving, expected_rpm)
     if not split:
-        critical_rpm = expected_rpm or _beyond_the_run(moving)
-    damping = min(_DAMPINGS, key=lambda each: _force(response, 1, critical_rpm, each)[1])
-    forces = {order: _force(response, order, critical_rpm, damping)[0] for order in (1, 2, 3)}
+        critical_rpm = expected_rpm or critical_beyond(moving)
+    if not coherent:
+        response = moving = rephased(response, critical_rpm)
+    forces, damping = forces_of(response, critical_rpm)
     pairs = like.pairs if like else _pairs(forces[1], channels, pair)
     if like and pair and pair.clockwise is not None:  # it may have been mounted anew
         pairs = _pairs(forces[1], channels, pair)
@@ -129,10 +140,11 @@ def measure_run_up(
                 peak, size=peak.size + (peak.noise - noise) * (peak.size > 0), noise=noise
             )
         peaks[order] = replace(peak, backward=_backward(force, pairs))
-    slow_roll, error = _slow_roll(response, critical_rpm, damping)
+    slow_roll, error = slow_roll_of(response, critical_rpm, damping)
     return RunUpEvidence(
         channels=channels,
         pairs=pairs,
+        keyed=keyed,
         swept=len(recordings) == 1,
         rpm=response.rpm,
         once=norm(moving.vectors[..., 0], axis=1),
@@ -141,92 +153,12 @@ def measure_run_up(
         split_rpm=split,
         peaks=peaks,
         forces=forces,
-        slow_roll=slow_roll if keyed else slow_roll * np.nan,
+        slow_roll=slow_roll,
         slow_roll_error=error,
         runout=runout[:, 1],
         harmonics=_harmonics(moving, critical_rpm),
         whirl=_whirl(recordings, times, pairs),
     )
-
-
-def _runout(response: Response, times: np.ndarray) -> np.ndarray:
-    """(channels, orders): the slow roll for 1X, and the median over speed for the rest."""
-    runout = np.median(response.vectors.real, axis=0) + 1j * np.median(
-        response.vectors.imag, axis=0
-    )
-    runout[:, 0] = response.slow_roll()[:, 0]
-    return runout * (times == 0)[:, None]  # a sensor on the housing sees none
-
-
-def _critical_speed(
-    moving: Response, expected_rpm: float | None
-) -> tuple[float, tuple[float, ...]]:
-    """The centre of the first resonance of 1X, and the peaks that make it up, if there are any.
-
-    Divided by the speed, the response to unbalance peaks at the natural frequency at any damping.
-    """
-    rpm = moving.rpm
-    size, noise = (norm(each[..., 0], axis=1) / rpm for each in (moving.vectors, moving.noise))
-    twice = norm(moving.vectors[..., 1], axis=1)  # its resonance leaves a bump in 1X
-    found = [
-        peak
-        for peak in resonances(rpm, size, noise)
-        if peak.amplitude * peak.rpm
-        > max((size * rpm).max() / 6, twice[abs(rpm / peak.rpm - 1) < 0.1].max())
-        and 1 / _BAND < peak.rpm / (expected_rpm or peak.rpm) < _BAND**2
-    ]
-    if not found:
-        return np.nan, ()
-    twins = [peak for peak in found if peak.rpm < _BAND * found[0].rpm]
-    top = max(peak.amplitude for peak in twins)
-    near = (rpm > twins[0].rpm / _BAND) & (rpm < twins[-1].rpm * _BAND)
-    centre = np.average(rpm, weights=np.maximum(size - top / 2, 0) * near * np.gradient(rpm))
-    return float(centre), tuple(peak.rpm for peak in twins if peak.amplitude > 0.6 * top)
-
-
-def _beyond_the_run(moving: Response) -> float:
-    """The critical speed of a run that stays below it: by the rise of 1X, or the peak of 2X."""
-    top, upper = moving.rpm[-1], moving.take(moving.rpm > moving.rpm[-1] / 2)
-    once, weight = upper.vectors[..., 0], np.ones(len(upper))
-
-    def misfit(critical_rpm: float) -> float:
-        return float(norm(_fit(_amplified(upper.rpm / critical_rpm, 0.05), once, weight)[2]))
-
-    fitted = min(top * np.geomspace(0.9, 3, 40), key=misfit)
-    size, noise = (norm(each[..., 1], axis=1) for each in (moving.vectors, moving.noise))
-    halves = [p for p in resonances(moving.rpm, size, noise) if p.rpm > 0.45 * top]
-    if halves and fitted > _BAND * top:
-        return 2 * max(halves, key=lambda peak: peak.amplitude).rpm
-    return float(fitted)
-
-
-def _fit(shape: np.ndarray, vectors: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, ...]:
-    """The a, b and rest of ``vectors = a + b shape + rest``, by weighted least squares."""
-    basis = np.c_[np.ones_like(shape), shape] * weight[:, None]
-    a, b = np.linalg.lstsq(basis, vectors * weight[:, None])[0]
-    return a, b, vectors - a - np.outer(shape, b)
-
-
-def _amplified(ratio: np.ndarray, damping: float) -> np.ndarray:
-    """One mode's response at these shares of its natural frequency, over its response at rest."""
-    return 1 / (1 - ratio**2 + 2j * damping * ratio)
-
-
-def _force(
-    response: Response, order: int, critical_rpm: float, damping: float
-) -> tuple[np.ndarray, float]:
-    """Fit runout and a force to the flanks of an order's resonance. Returns the force and misfit.
-
-    On the resonance itself, unequal supports turn even a forward force's orbit backward.
-    """
-    ratio = order * response.rpm / critical_rpm
-    used = np.any([(low < ratio) & (ratio < high) for low, high in _FLANKS], axis=0)
-    if used.sum() < 3:
-        used = np.abs(ratio - 1) > 0.1
-    weight = (np.sqrt(np.gradient(response.rpm)) * np.minimum(abs(1 - ratio**2), 0.7))[used]
-    shape, vectors = _amplified(ratio[used], damping), response.vectors[used, :, order - 1]
-    _, force, rest = _fit(shape, vectors, weight)
-    return force, float(norm(rest * weight[:, None]))
 
 
 def _backward(vectors: np.ndarray, pairs: Sequence[Pair]) -> float:
@@ -264,7 +196,7 @@ def _peak(moving: Response, order: int) -> Peak:
         np.abs(moving.vectors[..., order - 1]),
         norm(moving.noise[..., order - 1], axis=1),
     )
-    noise = _SIGMAS * np.maximum(np.median(local), local / 2)
+    noise = SIGMAS * np.maximum(np.median(local), local / 2)
     size = norm(vectors, axis=1) - noise
     at = int(np.argmax(size))
     place = float(moving.rpm[at]), int(np.argmax(vectors[at])), order
@@ -275,7 +207,7 @@ def _peak(moving: Response, order: int) -> Peak:
 def _resonance(moving: Response, order: int, critical_rpm: float) -> Peak:
     """The peak of an order around the speed where it meets the critical, or as near as can be."""
     away = np.abs(np.log(order * moving.rpm / critical_rpm))
-    near = away <= away.min() + np.log(_BAND) * (2 if order == 1 else 1)
+    near = away <= away.min() + np.log(BAND) * (2 if order == 1 else 1)
     met = moving.rpm[0] < critical_rpm / order < moving.rpm[-1]
     return replace(_peak(moving.take(near), order), met=bool(met))
 
@@ -285,23 +217,10 @@ def _harmonics(moving: Response, critical_rpm: float) -> Peak:
     if len(upper) < 4:
         return Peak(0, 0, np.nan, 0, 2, met=False)
     shape = 1 / np.maximum((2 * upper.rpm / critical_rpm) ** 2 - 1, 1)
-    rest = _fit(shape, upper.vectors.reshape(len(upper), -1), np.ones(len(upper)))[2]
+    rest = line_fit(shape, upper.vectors.reshape(len(upper), -1), np.ones(len(upper)))[2]
     upper = replace(upper, vectors=rest.reshape(upper.vectors.shape))
     each = (_peak(upper, order) for order in range(2, HIGHEST_ORDER + 1))
     return max(each, key=lambda peak: peak.size)
-
-
-def _slow_roll(response: Response, critical_rpm: float, damping: float) -> tuple[np.ndarray, float]:
-    """1X with what unbalance adds taken off, and how far noise and a poor fit could move it."""
-    ratio = response.rpm / critical_rpm
-    used = ratio < max(0.45, 1.5 * ratio[0])
-    if ratio[0] > 0.5 or used.sum() < 3:
-        return np.full(response.vectors.shape[1], np.nan, complex), np.nan
-    shape, vectors = _amplified(ratio[used], damping) - 1, response.vectors[used, :, 0]
-    noise = norm(response.noise[used, :, 0], axis=1)
-    at_rest, growth, rest = _fit(shape, vectors, 1 / (1 + noise / (noise.mean() or 1)))
-    misfit = np.median(norm(rest, axis=1))
-    return at_rest, float(_SIGMAS * misfit + 0.3 * abs(shape[0]) * norm(growth))
 
 
 def _whirl(recordings: Sequence[Turning], times: np.ndarray, pairs: Sequence[Pair]) -> Peak:
@@ -315,7 +234,7 @@ def _whirl(recordings: Sequence[Turning], times: np.ndarray, pairs: Sequence[Pai
             continue
         gain = (np.pi / 30 * track.rpm[:, None, None] * orders) ** -times[:, None]
         floor = np.quantile(np.abs(track.vectors), 0.3, axis=2, keepdims=True)
-        vectors, noise = track.vectors * gain, 3 * _SIGMAS * norm(floor * gain, axis=1)
+        vectors, noise = track.vectors * gain, 3 * SIGMAS * norm(floor * gain, axis=1)
         clear = norm(vectors, axis=1) - noise
         at, line = np.unravel_index(np.argmax(clear), clear.shape)
         if clear[at, line] > best.size:

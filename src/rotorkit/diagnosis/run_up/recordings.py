@@ -1,12 +1,13 @@
 """Finding the run-ups among recordings, which may come in many files, and judging each."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 from numpy.linalg import norm
 
-from rotorkit.data.channels import TACHOMETER, Channels, tachometer
+from rotorkit.data.channels import Channels, tachometer
 from rotorkit.data.checks import model_channels
 from rotorkit.data.probes import declared_pair
 from rotorkit.data.quality import unusable
@@ -16,11 +17,11 @@ from rotorkit.data.table import Table
 from rotorkit.diagnosis.finding import ROTOR_FAULTS, Finding, strength_of
 from rotorkit.diagnosis.run_up.evidence import INTEGRATIONS, RunUpEvidence, measure_run_up
 from rotorkit.diagnosis.run_up.rules import run_up_faults
-from rotorkit.dsp.vectors import Turning
 
 _FEWEST_SPEEDS = 8
 _LEAST_SPAN = 1.5  # the highest speed over the lowest
 _ROUGH = 0.45  # the log of the factor by which 1X at one speed usually misses its neighbours'
+_JUMPY_DEG = 40  # phase that jumps so from speed to speed shows that the mark was moved
 _MOST_HELD_VALUES = 60_000_000
 
 
@@ -76,9 +77,9 @@ class RunUps:
         channels = model_channels(recordings)
         sensors = tuple(c for c in channels if c.quantity in INTEGRATIONS) or channels
         judged: dict[int, RunUp] = {}
-        for rows, run, turnings in _runs(recordings, sensors):
+        for rows, measure in _runs(recordings, sensors):
             baseline = self._baseline(sensors)
-            evidence = _measure(run, turnings, baseline[0] if baseline else None)
+            evidence = measure(like=baseline[0] if baseline else None)
             notes = _notes(evidence, len(rows), bool(baseline))
             found = RunUp(run_up_faults(evidence, baseline), notes, bool(baseline), len(rows) == 1)
             judged |= dict.fromkeys(rows.tolist(), found)
@@ -87,9 +88,9 @@ class RunUps:
     def _baseline(self, sensors: Channels) -> list[RunUpEvidence]:
         if sensors not in self._measured:
             self._measured[sensors] = [
-                _measure(run, turnings, None)
+                measure()
                 for group in _together(self.healthy)
-                for _, run, turnings in _runs(_joined(group), sensors)
+                for _, measure in _runs(_joined(group), sensors)
             ]
         return self._measured[sensors]
 
@@ -123,8 +124,8 @@ def _joined(parts: list[Recordings]) -> Recordings:
 
 def _runs(
     recordings: Recordings, sensors: Channels
-) -> Iterator[tuple[np.ndarray, Recordings, list[Turning]]]:
-    """The rows, recordings and signals of each run that covers enough speeds to be read."""
+) -> Iterator[tuple[np.ndarray, Callable[..., RunUpEvidence]]]:
+    """The rows of each run that covers enough speeds to be read, and what measures it."""
     usable = np.flatnonzero(~unusable(recordings.meta))
     for rows in find_runs(recordings.take(usable), _FEWEST_SPEEDS):
         run = with_sensors(recordings.take(usable[rows]), sensors)
@@ -133,21 +134,17 @@ def _runs(
         rpm = np.concatenate([[], *(track.rpm for track in tracks)])
         if len(rpm) < 2 * _FEWEST_SPEEDS or rpm.max() < _LEAST_SPAN * rpm.min():
             continue
+        marked = bool(keyed(run).all())
         if len(run) > 1:
             rising = sorted(tracks, key=lambda track: track.rpm[0])
-            sizes = np.log([norm(track.vectors) / np.sqrt(len(track)) for track in rising])
-            if (
-                len(tracks) < _FEWEST_SPEEDS
-                or not np.median(np.abs(np.diff(sizes, 2))) / 2 < _ROUGH
-            ):
+            once = np.array([track.vectors.mean(axis=0)[:, 0] for track in rising])
+            bends = np.abs(np.diff(np.log(norm(once, axis=1)), 2)) / 2
+            if len(once) < _FEWEST_SPEEDS or not np.median(bends) < _ROUGH:
                 continue  # they are not of one machine in one state
-        yield usable[rows], run, turnings
-
-
-def _measure(run: Recordings, turnings: list[Turning], like: RunUpEvidence | None) -> RunUpEvidence:
-    sensors = tuple(channel for channel in run.channels if channel.role != TACHOMETER)
-    pair, marked = declared_pair(sensors, run.meta.row(0)), bool(keyed(run).all())
-    return measure_run_up(turnings, sensors, pair=pair, keyed=marked, like=like)
+            steps = np.angle((once[1:] * once[:-1].conj()).sum(axis=1), deg=True)
+            marked &= bool(np.median(np.abs(steps)) < _JUMPY_DEG)
+        pair = declared_pair(sensors, run.meta.row(0))
+        yield usable[rows], partial(measure_run_up, turnings, sensors, pair=pair, keyed=marked)
 
 
 def _notes(evidence: RunUpEvidence, recordings: int, has_baseline: bool) -> list[str]:

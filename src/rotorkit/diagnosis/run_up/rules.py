@@ -118,7 +118,8 @@ def _crack_or_misalignment(run: Comparison) -> Finding | None:
     now, (_, twice, thrice) = run.now, run.now.peaks.values()
     rise2, rise3 = run.rise(2), run.rise(3)
     sizes = (twice.size, thrice.size) if thrice.met else [norm(now.forces[k]) for k in (2, 3)]
-    least = 0.1 if run.whirl(thrice) == "forward" else 0.2  # less may be the ringing left by 2X
+    rings = now.is_quick and "forward" not in map(run.whirl, (twice, thrice))
+    least = 0.2 if rings else 0.1  # in a quick run, less may be what is left of 2X's resonance
     breathes = bool(rise3 > _FAINT_RISE and least * sizes[0] < sizes[1] < 1.5 * sizes[0])
     excess = max(rise2, rise3) / _RISE
     if breathes and (rise2 > _FAINT_RISE or run.whirl(thrice) == "forward"):
@@ -152,7 +153,7 @@ def _signs_of_a_crack(run: Comparison, lead: Peak, breathes: bool) -> dict[str, 
     """
     now, (_, twice, thrice), signs = run.now, run.now.peaks.values(), {}
     if not breathes and thrice.size > twice.size and run.rise(3) > _FAINT_RISE:
-        signs["a crack would give more 2X than 3X"] = -3.0 if lead is thrice else -0.5
+        signs["a crack would give more 2X than 3X"] = -3.0 if thrice.size > 3 * twice.size else -0.5
     elif thrice.met and run.rise(3) <= _FAINT_RISE:
         signs["3X does not resonate"] = 0
     if lead is twice and (way := run.whirl(twice)):
@@ -224,9 +225,7 @@ def _unbalance(run: Comparison) -> Finding | None:
     moved = min(
         float(norm(now.forces[1] - each.forces[1]) / norm(each.forces[1])) for each in run.healthy
     )
-    turned = (
-        run.nearest is not None and moved > 1
-    )  # worth watching, but a new balancing does it too
+    turned = run.keyed and moved > 1  # worth watching, but a new balancing does it too
     return _finding(
         run,
         ("unbalance", "" if run.bow < 0.4 * norm(now.forces[1]) else "bent_shaft"),
