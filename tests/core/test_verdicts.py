@@ -161,6 +161,19 @@ def test_a_faulty_pool_does_not_become_the_healthy_reference(known, rpm, caplog)
     assert set(said(adapted, test)) == {"unknown"}
 
 
+def test_adapting_does_not_learn_a_2x_that_diagnose_calls_a_fault(detector, caplog):
+    pool, test = (machine(1000, 2, {"askew": (0.1, 0.22, 0.01)}, seed=s) for s in (0, 1))
+    assert set(said(rk.adapt(detector, pool), test)) == {"unknown"}
+    assert "calls 2 of the 2 target recordings unknown" in caplog.text
+
+
+def test_a_mild_fault_in_the_pool_does_not_excuse_a_worse_one(detector):
+    mild, worse = (machine(1750, faults={"fault": (0.1 * k, 0.02, 0.01)}) for k in (1.4, 2.1))
+    adapted = rk.adapt(detector, mild)
+    assert set(said(adapted, mild)) == {"healthy"}
+    assert set(said(adapted, worse)) == {"unknown"}
+
+
 def test_adapting_again_and_again_does_not_follow_a_growing_fault(detector):
     adapted = detector
     for gain in 1.3 ** np.arange(1, 6):

@@ -1,6 +1,6 @@
 """From rows to one verdict for each recording."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -13,14 +13,15 @@ from rotorkit.data.lineage import recording_numbers
 from rotorkit.data.model import Model
 from rotorkit.data.quality import UNUSABLE, Quality, unusable
 from rotorkit.data.recordings import Recordings
-from rotorkit.data.samples import AnyRows
-from rotorkit.data.table import Table, members
+from rotorkit.data.samples import AnyRows, Samples
+from rotorkit.data.table import members
 from rotorkit.data.verdicts import UNKNOWN_LABEL, Verdict
 from rotorkit.dsp.integration import QUANTITIES
 from rotorkit.dsp.velocity import velocity_band_hz, velocity_mean_square
 from rotorkit.feedback import note
 from rotorkit.learn import catalogue, inputs
 from rotorkit.learn.interface import Explanation, Unlabelled
+from rotorkit.recipe import second_opinion
 from rotorkit.recipe.bring import as_seen_by, to_model
 from rotorkit.recipe.conclusions import Conclusion, conclusions
 from rotorkit.recipe.cutting import TooShortError
@@ -47,20 +48,29 @@ def judge(model: Model, rows: AnyRows) -> list[Verdict]:
         samples = to_model(rows.take(good), model)
         origin = good[samples.meta["take"]] if sensors else good  # of each window, among the rows
         data = inputs.unlabelled(samples)
-        explainer = getattr(catalogue.learner(model.fitted.learner), "Explainer", None)
-        explain = explainer(model) if explainer else lambda *_: Explanation()
-        for said in conclusions(model, samples.meta, data):
+        for said, verdict in judged(model, samples, data, sensors, origin):
             row = origin[said.rows[0]]
-            number = recording[row]
-            why = explain(data.subset(said.rows), said.y, said.prediction == UNKNOWN_LABEL)
-            verdict = _decided(verdicts[number], model, said, why, samples.meta)
-            if sensors and is_healthy(said.prediction):
-                verdict = _if_speed_holds(_if_confirmed(verdict, why, sensors, row), sensors, row)
             if sensors and verdict.prediction == UNKNOWN_LABEL:
-                verdict = _with_findings(verdict, sensors, row)
+                verdict = second_opinion.with_findings(verdict, sensors, row)
             velocity = _velocity_rms_mm_s(sensors, row) if sensors else None
-            verdicts[number] = replace(verdict, velocity_rms_mm_s=velocity)
+            rpm = verdicts[recording[row]].rpm  # in a run-up, each window has its own
+            verdicts[recording[row]] = replace(verdict, rpm=rpm, velocity_rms_mm_s=velocity)
     return verdicts
+
+
+def judged(
+    model: Model, samples: Samples, data: Unlabelled, sensors: Recordings | None, origin: np.ndarray
+) -> Iterator[tuple[Conclusion, Verdict]]:
+    """Each recording's conclusion and verdict. ``origin`` is each window's row of ``sensors``."""
+    explainer = getattr(catalogue.learner(model.fitted.learner), "Explainer", None)
+    explain = explainer(model) if explainer else lambda *_: Explanation()
+    for said in conclusions(model, samples.meta, data):
+        why = explain(data.subset(said.rows), said.y, said.prediction == UNKNOWN_LABEL)
+        verdict = _decided(model, said, why, samples.meta.row(said.rows[0]))
+        if sensors and is_healthy(said.prediction):
+            row = origin[said.rows[0]]
+            verdict = second_opinion.of_health(verdict, why.excused, sensors, row)
+        yield said, verdict
 
 
 def _undecided(meta: dict[str, Any]) -> Verdict:
@@ -69,17 +79,15 @@ def _undecided(meta: dict[str, Any]) -> Verdict:
     return Verdict(source=meta["source"], reason=reason, **known)
 
 
-def _decided(
-    verdict: Verdict, model: Model, said: Conclusion, why: Explanation, meta: Table
-) -> Verdict:
-    """``verdict``, with the conclusion from its windows, whose metadata is ``meta``."""
-    lines, first = [said.where] if said.where else [], meta.row(said.rows[0])
+def _decided(model: Model, said: Conclusion, why: Explanation, first: dict[str, Any]) -> Verdict:
+    """The verdict on a recording whose ``first`` window has this metadata."""
+    lines = [said.where] if said.where else []
     if first.get("defect_strength", 0) >= 1:
         lines.append(f"{first['defect']}: {first['defect_evidence']}")
     names_fault = not is_healthy(said.prediction) if healthy_label(model.classes) else None
     probability = said.probability / (1 + bool(why.alternatives))
     return replace(
-        verdict,
+        _undecided(first),
         prediction=said.prediction,
         closest=model.classes[said.y],
         probability=round(probability, 6) if len(model.classes) > 1 else None,
@@ -90,55 +98,6 @@ def _decided(
         alternatives=why.alternatives,
         abnormal=why.abnormal if said.prediction == UNKNOWN_LABEL else names_fault,
     )
-
-
-def _if_confirmed(verdict: Verdict, why: Explanation, recordings: Recordings, row: int) -> Verdict:
-    """A healthy ``verdict``, unless ``diagnose`` finds a fault at an order that was excused."""
-    if not why.excused:
-        return verdict
-    from rotorkit.diagnosis.for_models import findings_in
-
-    orders = [f.order for f in findings_in(recordings, row) if f.strength >= 1 and f.order]
-    is_fault = any(abs(order - excused) <= 1 / 8 for order in orders for excused in why.excused)
-    return replace(verdict, prediction=UNKNOWN_LABEL) if is_fault else verdict
-
-
-def _if_speed_holds(verdict: Verdict, recordings: Recordings, row: int) -> Verdict:
-    """A healthy ``verdict``, unless its speed is only stated and the shaft plainly has another.
-
-    Orders read in the wrong places show nothing, which would pass for health.
-    """
-    if np.isfinite(recordings.meta.row(row).get("rpm_spread", 0)):
-        return verdict
-    from rotorkit.diagnosis.for_models import rpm_shown
-
-    rpm = rpm_shown(recordings, row)
-    if not (rpm and verdict.rpm and abs(np.log(rpm / verdict.rpm)) > np.log(_FAR_SPEED)):
-        return verdict
-    line = f"the vibration shows {rpm:.0f} rpm; is the speed right?"
-    return replace(verdict, prediction=UNKNOWN_LABEL, evidence=[line], abnormal=False)
-
-
-def _with_findings(verdict: Verdict, recordings: Recordings, row: int) -> Verdict:
-    """An unknown ``verdict``, with what ``diagnose`` sees that its evidence does not say yet."""
-    from rotorkit.diagnosis.for_models import findings_in
-
-    found = [finding for finding in findings_in(recordings, row) if finding.strength >= 1]
-    findings = [{"fault": " or ".join(f.faults), "evidence": f.evidence} for f in found]
-    evidence = [line for line in verdict.evidence if not any(f.evidence in line for f in found)]
-    abnormal = bool(found) or verdict.abnormal
-    return replace(verdict, findings=findings, evidence=evidence, abnormal=abnormal)
-
-
-def note_unknown(model: Model, meta: Table, pool: Unlabelled) -> None:
-    """Say which recordings of a pool the adapted ``model`` calls unknown."""
-    said = list(conclusions(model, meta, pool))
-    if sources := [meta["source"][s.rows[0]] for s in said if s.prediction == UNKNOWN_LABEL]:
-        note(
-            f"the adapted model calls {len(sources)} of the {len(said)} target recordings unknown, "
-            f"such as {min(sources)}; `predict` shows why, and if you know their class, give them "
-            "as `labelled=`"
-        )
 
 
 def note_far_speeds(model: Model, verdicts: Sequence[Verdict]) -> None:

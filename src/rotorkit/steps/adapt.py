@@ -14,7 +14,7 @@ from rotorkit.learn.interface import Adaptation, check_network_options
 from rotorkit.learn.operating_points import speeds
 from rotorkit.recipe import true_speeds
 from rotorkit.recipe.bring import to_model
-from rotorkit.recipe.verdicts import note_unknown
+from rotorkit.recipe.pools import aligned
 
 BALANCING = ("auto", "smote", "none")
 
@@ -87,7 +87,10 @@ def adapt(
         **tuning,
     )
     unlabelled = inputs.unlabelled(pool)
-    fitted = catalogue.method(name).adapt(model.fitted, unlabelled, options)
+    if name == "align":
+        fitted = aligned(model, target, pool, unlabelled, options)
+    else:
+        fitted = catalogue.method(name).adapt(model.fitted, unlabelled, options)
     seen = [leaks.seen(rows, labelled=True) for rows in known.values()]
     settings = {"method": name, "balance": balance, "epochs": epochs, "seed": seed} | tuning
     settings |= {"code": own.digest} if own else {}
@@ -98,8 +101,6 @@ def adapt(
         "labelled_recordings": len(set(known["labelled"].meta["recording"])) if labelled else 0,
         "source_rpms": model.facts.get("adaptation", {}).get("source_rpms", model.rpms),
     }
-    if name == "align":
-        note_unknown(replace(model, fitted=fitted), pool.meta, unlabelled)
     return replace(
         model,
         fitted=fitted,

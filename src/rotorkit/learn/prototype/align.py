@@ -11,7 +11,7 @@ from rotorkit.learn.operating_points import operating_points
 from rotorkit.learn.prototype import limits
 from rotorkit.learn.prototype.conditions import Conditions, conditions, with_labelled
 from rotorkit.learn.prototype.matching import Match, match
-from rotorkit.learn.prototype.prototypes import CARRIED, LABELLED, MATCHED, Prototypes
+from rotorkit.learn.prototype.prototypes import CARRIED, LABELLED, MATCHED, PRESUMED, Prototypes
 from rotorkit.learn.prototype.space import SAME_SPEED
 
 _WIDEST_STEP = 0.35  # of the speeds that share one offset
@@ -72,7 +72,7 @@ def _extended(model: Prototypes, pool: Conditions) -> Prototypes:
         log_rpm=pool.log_rpm,
         windows=pool.windows,
         shares=shares / shares.sum(axis=1, keepdims=True),
-        origin=np.where(pool.y < 0, MATCHED, LABELLED),
+        origin=np.where(pool.y >= 0, LABELLED, MATCHED if _is_borne_out(y, pool) else PRESUMED),
         step=np.zeros(count),
         variance=np.tile(found.variance, (count, 1)),
     )
@@ -95,15 +95,19 @@ def _steps(source: Prototypes, factor: float) -> np.ndarray:
     return np.where(source.is_healthy[source.y], source.step, wide)
 
 
+def _is_borne_out(y: np.ndarray, pool: Conditions) -> bool:
+    """Whether labels, or enough of the matched classes ``y``, show that the shift is no fault."""
+    return len(set(y)) >= _WITNESSES or bool((pool.y >= 0).any())
+
+
 def _foreign(source: Prototypes, pool: Conditions, found: Match) -> np.ndarray:
     """Which unlabelled conditions break the limits of the class that they were matched to.
 
-    A lone fault would shift health on to itself, so unless other classes or labels bear the shift
-    out, the limits are those of the prototypes before it.
+    A lone fault would shift health on to itself, so unless the shift is borne out, the limits are
+    those of the prototypes before it.
     """
     y, speed = source.y[found.prototype], source.log_rpm[:1].repeat(len(pool.y))
-    is_borne_out = len(set(y)) >= _WITNESSES or (pool.y >= 0).any()
-    points = found.moved if is_borne_out else source.points
+    points = found.moved if _is_borne_out(y, pool) else source.points
     known = replace(source, points=points, step=_steps(source, 1))
     shares = limits.used(known, pool.points, speed, known.gaps(pool.points, speed))
     foreign = limits.novelty(known, shares, pool.defects, y) > 1

@@ -86,10 +86,12 @@ class Constants:
     """The factor by which an indicator may rise at the same speed, were there no scatter."""
     rise_scatter: float = 2.5
     """How many of its standard deviations are allowed for."""
+    growth: float = 1.5
+    """An indicator may stray from its law of speed by the speed to this power."""
     resonance: float = 6
     """At another speed a line may meet a resonance, and rise as the speed to this power."""
     most_rise: float = 12
-    """The greatest factor that is ever allowed to health."""
+    """But by no more than this factor."""
     sinking: float = 8
     """The factor by which 1X may sink into the noise before the speed is in doubt."""
     pattern_base: float = 0.3

@@ -14,7 +14,7 @@ from rotorkit.learn.prototype.indicators import (
     noise_floor,
     prominence,
 )
-from rotorkit.learn.prototype.prototypes import Prototypes
+from rotorkit.learn.prototype.prototypes import LABELLED, MATCHED, PRESUMED, Prototypes
 
 LIMITS = (*INDICATORS, "pattern", "speed")
 
@@ -30,6 +30,11 @@ def used(model: Prototypes, z: np.ndarray, log_rpm: np.ndarray, gaps: np.ndarray
     sunk = (prominence(space, known) - height) * (height < np.log(2))
     parts = rises(model, z, known, step), _pattern_change(model, gaps, step)
     shares = np.dstack([*parts, sunk / np.log(space.constants.sinking)])
+    healthy = model.is_healthy[model.y]
+    if (model.origin[healthy] == PRESUMED).any():  # it may be a fault, so it excuses no rise
+        sure = np.flatnonzero(healthy & np.isin(model.origin, (LABELLED, MATCHED)))
+        least = parts[0][:, sure].min(axis=1, keepdims=True)
+        shares[:, healthy, : len(INDICATORS)] = np.maximum(parts[0][:, healthy], least)
     return np.where(model.in_reach(log_rpm)[..., None], shares, np.inf)
 
 
@@ -53,9 +58,11 @@ def rises(model: Prototypes, z: np.ndarray, known: np.ndarray, step: np.ndarray)
     space, constants = model.space, model.space.constants
     reference = np.maximum(indicators(space, known), noise_floor(space, z)[:, None])
     leniency = _leniency(model)[:, None]
-    power = np.where(np.isin(INDICATORS, RESONANT) | (leniency > 1), constants.resonance, 1)
+    power = np.where(
+        np.isin(INDICATORS, RESONANT) | (leniency > 1), constants.resonance, constants.growth
+    )
     limit = np.hypot(np.log(constants.rise), constants.rise_scatter * np.sqrt(model.spread))
-    limit = np.minimum(np.hypot(limit, power * step[..., None]), np.log(constants.most_rise))
+    limit = np.hypot(limit, np.minimum(power * step[..., None], np.log(constants.most_rise)))
     return (indicators(space, z)[:, None] - reference) / (limit * leniency)
 
 

@@ -12,8 +12,9 @@ from rotorkit.learn.prototype.constants import VIEWS, Constants, View
 from rotorkit.learn.prototype.defects import defect_costs
 from rotorkit.learn.prototype.space import SAME_SPEED, Space, cost, denoised
 
-#: Where a prototype came from: labelled recordings, a pool, or labelled ones at another speed.
-LABELLED, MATCHED, CARRIED = range(3)
+#: Where a prototype came from: labelled recordings, a pool, labelled ones at another speed, or a
+#: pool of too few classes to bear out its shift.
+LABELLED, MATCHED, CARRIED, PRESUMED = range(4)
 
 _EACH = ("points", "log_rpm", "windows", "shares", "origin", "step", "variance")
 _SPACE = ("sizes", "centre", "scale")
