@@ -3,14 +3,17 @@
 python benchmarks/run_ups.py simulated FIRST_SEED COUNT
 python benchmarks/run_ups.py ross FOLDER ROTOR...     # after ross_runs.py has filled FOLDER
     python benchmarks/run_ups.py keep FOLDER tests/vectors/ross.npz
+    python benchmarks/run_ups.py speed
 """
 
 import logging
 import sys
+import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
+from measuring import run_line
 
 import rotorkit as rk
 from rotorkit.data.channels import TACHOMETER, Channel
@@ -145,12 +148,30 @@ def keep(folder, path, number=8):
     np.savez_compressed(path, **arrays)
 
 
+def speed():
+    """Seconds on the command line, for a minute's run-up on two probes at 20 kHz."""
+    options = {"run_up": (300, 3600), "seconds": 60, "rate_hz": 20_000, "sensor": "probes"}
+    with tempfile.TemporaryDirectory() as folder:
+        for name, fault in {"before": "healthy", "after": "breathing-crack:4"}.items():
+            rk.save(rk.simulate(fault, takes=1, **options), Path(folder, f"{name}.h5"))
+        for line in (
+            "plot after.h5 --kind bode -o bode.png",
+            "features after.h5 --set vectors -o vectors.h5",
+            "diagnose after.h5 --baseline before.h5",
+        ):
+            print(f"{run_line(line, Path(folder)).seconds:5.2f} s  rotorkit {line}")
+
+
 if __name__ == "__main__":
     logging.disable()
-    source, first, *rest = sys.argv[1:]
-    if source == "ross":
-        report(score(ross_cases(first, int(number)) for number in rest))
-    elif source == "keep":
-        keep(first, *rest)
-    else:
-        report(score(map(simulated_cases, range(int(first), int(first) + int(rest[0])))))
+    match sys.argv[1:]:
+        case ["simulated", first, count]:
+            report(score(map(simulated_cases, range(int(first), int(first) + int(count)))))
+        case ["ross", folder, *numbers]:
+            report(score(ross_cases(folder, int(number)) for number in numbers))
+        case ["keep", folder, path]:
+            keep(folder, path)
+        case ["speed"]:
+            speed()
+        case _:
+            sys.exit(__doc__)

@@ -90,6 +90,11 @@ def test_new_runout_and_a_new_heavy_spot_are_no_fault(baseline):
     assert "has moved" in found["faint"][0]["evidence"]
 
 
+def test_a_bow_is_not_hidden_by_a_new_heavy_spot(baseline):
+    both = with_runout(lambda n: {1: unbalance(n, 12j) + 15 * amplified(n)})
+    assert named(diagnosed(run_up(both), baseline)[0])[0] == "bent_shaft"
+
+
 @pytest.mark.parametrize("fault", ["crack", "misalignment"])
 @pytest.mark.parametrize("sensors", ["undeclared", "clockwise", "accelerometers", "toothed"])
 def test_other_sensors_give_the_same_answer(fault, sensors):

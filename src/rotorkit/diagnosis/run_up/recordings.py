@@ -14,7 +14,7 @@ from rotorkit.data.quality import unusable
 from rotorkit.data.recordings import Recordings
 from rotorkit.data.runs import find_runs, keyed, turning, with_sensors
 from rotorkit.data.table import Table
-from rotorkit.diagnosis.finding import ROTOR_FAULTS, Finding, strength_of
+from rotorkit.diagnosis.finding import FAINT, ROTOR_FAULTS, Finding, strength_of
 from rotorkit.diagnosis.run_up.evidence import INTEGRATIONS, RunUpEvidence, measure_run_up
 from rotorkit.diagnosis.run_up.rules import run_up_faults
 
@@ -51,7 +51,11 @@ class RunUp:
                 or (clean and not self.swept and finding.strength > strength_of(3))
             )
         ]
-        bearings = [finding for finding in steady if finding.fault not in ROTOR_FAULTS]
+        bearings = [  # a sweep's noise, which could be the rotor's too, swells at each resonance
+            replace(f, strength=FAINT) if self.swept and set(f.faults) & set(ROTOR_FAULTS) else f
+            for f in steady
+            if f.fault not in ROTOR_FAULTS
+        ]
         return [*sorted([*self.findings, *bearings], key=lambda f: -f.strength), *rotor]
 
 

@@ -36,7 +36,7 @@ def run_up_faults(evidence: RunUpEvidence, baseline: Sequence[RunUpEvidence] = (
     Every fault here changes 1X, so the one with the more particular signs ranks first.
     """
     run = Comparison(evidence, baseline)
-    rules = (_whirl, _rub, _crack_or_misalignment, _bow, _unbalance)
+    rules = (_whirl, _rub, _crack_or_misalignment, _bow, _unbalance, _slow_roll)
     found = [finding for rule in rules if (finding := rule(run)) and finding.strength >= FAINT]
     ranked: dict[str, Finding] = {}
     for finding in sorted(found, key=lambda finding: finding.strength < 1):
@@ -185,14 +185,12 @@ def _bow(run: Comparison) -> Finding | None:
     its mode, so the two effects differ in size.
     """
     now, before = run.now, run.nearest
-    if not (before and run.bow_drives):
+    if not (before and run.bow_drives) or run.bow <= _coupled(now, before):
         return None
-    if run.bow <= 2.5 * (norm(now.forces[2]) + norm(before.forces[2])):
-        return None  # a flexible coupling gives as much 1X as 2X
     bow, driven = now.slow_roll - before.slow_roll, now.forces[1] - before.forces[1]
     eccentricity, lead = float(norm(before.forces[1])), int(np.argmax(np.abs(bow)))
     peak = replace(now.peaks[1], size=run.bow, channel=lead, share=abs(bow[lead]) / run.bow)
-    excess = run.bow / max(_BOW * eccentricity, 5 * float(norm(now.runout - before.runout)))
+    excess = run.bow / max(_BOW * eccentricity, _scratched(now, before))
     smooth = not now.passed or norm(driven - bow) < 0.03 * run.bow + 0.12 * eccentricity
     return _finding(
         run,
@@ -237,3 +235,32 @@ def _unbalance(run: Comparison) -> Finding | None:
         f"it reaches {run.quoted(peak.size, peak)} at {peak.rpm:.0f} rpm",
         "slow-roll 1X has not changed" if run.bow == 0 else "",
     )
+
+
+def _slow_roll(run: Comparison) -> Finding | None:
+    """A changed slow roll that 1X does not follow: a bow beside new unbalance, or new runout."""
+    now, before = run.now, run.nearest
+    if not (before and run.keyed) or run.bow_drives or run.bow <= _coupled(now, before):
+        return None
+    limit = max(float(norm(before.forces[1])), 2 * _scratched(now, before))
+    driven = norm(now.forces[1] - before.forces[1]) > 0.5 * run.bow
+    peak = replace(now.peaks[1], size=run.bow)
+    return _finding(
+        run,
+        ("bent_shaft", "unbalance" if driven else ""),
+        run.bow / limit if driven else min(run.bow / limit, FAINT),
+        peak,
+        limit,
+        f"slow-roll 1X has changed by {run.quoted(run.bow, peak)}",
+        "the resonance has changed in another way" if driven else "it may be only runout",
+    )
+
+
+def _coupled(now: RunUpEvidence, before: RunUpEvidence) -> float:
+    """The change of slow roll that a flexible coupling explains: it gives as much 1X as 2X."""
+    return 2.5 * float(norm(now.forces[2]) + norm(before.forces[2]))
+
+
+def _scratched(now: RunUpEvidence, before: RunUpEvidence) -> float:
+    """The change of slow roll that a new track under the probe explains, going by its 2X."""
+    return 5 * float(norm(now.runout - before.runout))
