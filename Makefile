@@ -28,7 +28,7 @@ lint: install
 bench: install
 	$(VENV)/bin/python benchmarks/run.py
 
-# PROFILE=quick checks the floors in minutes. PROFILE=full rewrites every table in the docs.
+# PROFILE=quick checks the floors and the cheap rows in minutes. PROFILE=full rewrites every table.
 tables: install
 	bash shell/tables.sh $(or $(PROFILE),quick)
 

@@ -1,6 +1,6 @@
 """Every method on every scenario of ``score.py``, and the default model on simulated rigs.
 
-    python benchmarks/accuracy.py quick          # the default model; fails below a floor
+    python benchmarks/accuracy.py quick          # all but networks; checks the floors and the docs
     python benchmarks/accuracy.py full           # every method; rewrites docs/studies/accuracy.md
 
 The tasks are those of ``score.py``, run through the API so that one source model serves every task
@@ -8,18 +8,18 @@ that starts from it. Real sets come from ROTORKIT_DATA. ``full`` resumes from ``
 """
 
 import argparse
-import hashlib
 import json
 import logging
 import os
 import time
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 import score
 import simulated
-from doc_tables import replace_table
+from doc_tables import publish
 
 import rotorkit as rk
 from rotorkit.recipe.replay import replay
@@ -30,6 +30,7 @@ SETS = ("adi-cbm", "hit-sm")
 SCENARIOS = ("speed", "skewed", "partial", "healthy", "load", "unseen")
 NETWORK_SCENARIOS = ("speed", "skewed", "healthy")
 DEFAULT = "linear + align (default)"
+NETWORK = "spectral-cnn + adda"  # only for the headline; network_accuracy.py measures the networks
 
 #: Least balanced accuracy after adaptation, in percent; for "novel", share called unknown.
 FLOORS = {
@@ -41,7 +42,7 @@ FLOORS = {
 HEADLINE = {
     "default, adapted": DEFAULT,
     "default, source-only": "linear, source-only",
-    "1D-CNN with ADDA": "cnn1d + adda",
+    "spectral CNN with ADDA": NETWORK,
     "random forest": "rf",
 }
 RIG_COLUMNS = {
@@ -64,31 +65,15 @@ class Method:
 
 
 CLASSICAL = ("lr", "knn", "cart", "svm", "cubic-svm", "rf", "ann", "nb")
-SLOW_MODELS = ("go-cnn1d", "cnn2d")
 METHODS = {
     DEFAULT: Method("linear", {}, (*SCENARIOS, "novel")),
     "the same, healthy pool labelled": Method("linear", {}, SCENARIOS[:5], labelled_healthy=True),
     "linear, source-only": Method("linear"),
     **{name: Method(name) for name in CLASSICAL},
     **{name: Method("knn", {"method": name}, SCENARIOS[:5]) for name in ("jda", "bda", "easytl")},
-    "cnn1d, source-only": Method("cnn1d", None, NETWORK_SCENARIOS),
-    **{
-        f"cnn1d + {name}": Method("cnn1d", {"method": name}, NETWORK_SCENARIOS)
-        for name in ("adda", "dann", "deepcoral", "mmd")
-    },
-    **{
-        name: method
-        for model in SLOW_MODELS
-        for name, method in (
-            (f"{model}, source-only", Method(model, None, NETWORK_SCENARIOS)),
-            (f"{model} + adda", Method(model, {}, NETWORK_SCENARIOS)),
-        )
-    },
-    **{
-        f"cnn1d + adda, balance {name}": Method("cnn1d", {"balance": name}, ("skewed",))
-        for name in ("none", "smote")
-    },
+    NETWORK: Method("spectral-cnn", {}, NETWORK_SCENARIOS),
 }
+CHEAP = [name for name in METHODS if name != NETWORK]
 
 
 @dataclass
@@ -105,19 +90,8 @@ class Bench:
         return self.kept[key][0]
 
     def trained(self, recordings, name):
-        """A source model. Those that take minutes are kept in ``out/``, so that a run resumes."""
         source = self.imported(recordings)
-        if name not in SLOW_MODELS:
-            return self.once((identity(recordings), name), lambda: rk.pretrain(source, model=name))
-        digest = hashlib.sha256(b"".join(r.signal.tobytes() for r in recordings)).hexdigest()
-        path = ROOT / "out" / "models" / f"{name}-{digest[:16]}.h5"
-        if not (clock := path.with_suffix(".seconds")).exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            model, seconds = timed(lambda: rk.pretrain(source, model=name))
-            rk.save(model, path)
-            clock.write_text(str(seconds))
-        self.spent += float(clock.read_text())
-        return rk.load(path)
+        return self.once((identity(recordings), name), lambda: rk.pretrain(source, model=name))
 
     def imported(self, recordings):
         def make():
@@ -188,6 +162,25 @@ def measure(folder, names, results, save):
                 save()
 
 
+def cheap_rows(folder):
+    """The results of every method that trains no network."""
+    logging.disable(logging.WARNING)
+    results = {}
+    measure(folder, CHEAP, results, save=lambda: None)
+    return results
+
+
+def simulated_rows(results):
+    for noise in FLOORS["simulated cracks"]:
+        if (key := f"simulated cracks|{DEFAULT}|{noise}") not in results:
+            results[key] = simulated.cracks(float(noise))
+            print(f"{key:60}{results[key]['accuracy']:6.1f}", flush=True)
+    if f"random rigs|{DEFAULT}|speed" not in results:
+        for scenario, found in simulated.random_rigs().items():
+            results[key := f"random rigs|{DEFAULT}|{scenario}"] = found
+            print(f"{key:60}{found['accuracy']:6.1f}", flush=True)
+
+
 def misses(results):
     """Each floor that is not met, in words."""
     for key, found in results.items():
@@ -215,7 +208,7 @@ def tables(results):
     header = [f"{name[:3]} {scenario}" for name, scenario in columns]
     methods = [
         [m, *(cell(n, m, s) for n, s in columns), *(cell(n, m, "speed", "seconds") for n in SETS)]
-        for m in METHODS
+        for m in CHEAP
     ]
     doubts = [
         [title, *(cell(n, method, s, key) for n, s in columns)]
@@ -234,8 +227,7 @@ def tables(results):
         for n in FLOORS["simulated cracks"]
     ]
     rigs = [
-        [s, *(cell("random rigs", DEFAULT, s, key) for key in RIG_COLUMNS)]
-        for s in simulated.POOLS
+        [s, *(cell("random rigs", DEFAULT, s, key) for key in RIG_COLUMNS)] for s in simulated.POOLS
     ]
     shown = [(n, s) for n in SETS for s in NETWORK_SCENARIOS]
     pools = ["every class", "skewed", "only healthy"] * len(SETS)
@@ -278,26 +270,22 @@ def main():
     results = json.loads(cache.read_text()) if full and cache.exists() else {}
 
     def save():
-        if full:
-            cache.parent.mkdir(exist_ok=True)
-            cache.write_text(json.dumps(results, indent=1))
+        cache.parent.mkdir(exist_ok=True)
+        cache.write_text(json.dumps(results, indent=1))
 
-    for noise in FLOORS["simulated cracks"]:
-        if (key := f"simulated cracks|{DEFAULT}|{noise}") not in results:
-            results[key] = simulated.cracks(float(noise))
-            print(f"{key:60}{results[key]['accuracy']:6.1f}", flush=True)
-    if f"random rigs|{DEFAULT}|speed" not in results:
-        for scenario, found in simulated.random_rigs().items():
-            results[key := f"random rigs|{DEFAULT}|{scenario}"] = found
-            print(f"{key:60}{found['accuracy']:6.1f}", flush=True)
-    for folder in folders:
-        measure(folder, METHODS if full else [DEFAULT, "linear, source-only"], results, save)
-    if full:
-        for name, table in tables(results).items():
-            page = "README.md" if name == "headline" else "docs/studies/accuracy.md"
-            replace_table(ROOT / page, name, table)
-    if below := list(misses(results)):
-        raise SystemExit("\n".join(below))
+    with ProcessPoolExecutor(len(SETS)) as pool:
+        cheap = pool.map(cheap_rows, [] if full else folders)
+        simulated_rows(results)
+        for found in cheap:
+            results |= found
+    for folder in folders if full else ():
+        measure(folder, METHODS, results, save)
+    failures = list(misses(results))
+    for name, table in tables(results).items():
+        page = "README.md" if name == "headline" else "docs/studies/accuracy.md"
+        failures += publish(ROOT / page, name, table, whole=full)
+    if failures:
+        raise SystemExit("\n".join(failures))
 
 
 if __name__ == "__main__":

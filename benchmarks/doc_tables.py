@@ -1,24 +1,108 @@
-"""Put a measured table into a docs page, between its two marker lines."""
+"""Put a measured table into a docs page, between its two marker lines, or check it against one.
 
+    python benchmarks/doc_tables.py PAGE NAME [--check] < table.md
+
+With UPDATE_TABLES=1 in the environment, a check writes the figures that it measured instead.
+"""
+
+import argparse
+import os
 import re
+import sys
+from collections.abc import Iterator
 from pathlib import Path
+
+TOLERANCE = 1.0  # points
+FINE = 0.05  # times that, for a figure that is printed with two decimals
+_TIME = re.compile(r"(^| )(s|ms|seconds)( |$)")  # a column that depends on the machine
+_NUMBER = re.compile(r"(?<![\w.-])\d+(?:\.\d+)?")
+
+#: A cell's column, and the text cells that name its row.
+Place = tuple[str, ...]
+
+
+def _parts(path: str | Path, name: str) -> tuple[str, str, str]:
+    """The page before the table, the table, and the page after it."""
+    text, marker = Path(path).read_text(encoding="utf-8"), f"<!-- table: {name} -->\n"
+    if (count := text.count(marker)) != 1:
+        raise SystemExit(f"{path} needs exactly one table marked {name!r}, and has {count}")
+    start = text.index(marker) + len(marker)
+    end = text.index("<!-- end -->", start)
+    return text[:start], text[start:end], text[end:]
 
 
 def replace_table(path: str | Path, name: str, markdown: str) -> None:
     """Replace what stands between ``<!-- table: NAME -->`` and ``<!-- end -->``."""
-    page, marker = Path(path), f"<!-- table: {name} -->\n"
-    text, count = re.subn(
-        f"{re.escape(marker)}.*?<!-- end -->",
-        lambda _: f"{marker}{markdown.strip()}\n<!-- end -->",
-        page.read_text(encoding="utf-8"),
-        flags=re.DOTALL,
+    before, _, after = _parts(path, name)
+    Path(path).write_text(f"{before}{markdown.strip()}\n{after}", encoding="utf-8")
+
+
+def _lines(markdown: str) -> list[list[str]]:
+    return [re.split(r"(?<!\\)\|", line) for line in markdown.strip().splitlines()]
+
+
+def _figures(lines: list[list[str]]) -> Iterator[tuple[Place, list[str], int]]:
+    """Each right-aligned cell but those of times, and each sentence with its percentages."""
+    header: list[str] = []
+    aligned: list[bool] = []
+    for cells in lines:
+        if len(cells) == 1:
+            header = aligned = []
+            if re.search(r"\d%", cells[0]) and " %" not in cells[0]:
+                yield (_NUMBER.sub("N", cells[0]),), cells, 0
+        elif not header:
+            header = [cell.strip() for cell in cells]
+        elif not aligned:
+            aligned = [cell.strip().endswith("-:") for cell in cells]
+        else:
+            row = [cell.strip() for cell, right in zip(cells, aligned, strict=True) if not right]
+            for at, column in enumerate(header):
+                if aligned[at] and not _TIME.search(column):
+                    yield (*filter(None, row), column), cells, at
+
+
+def _agree(printed: str, measured: str, points: float) -> bool:
+    old, new = _NUMBER.findall(printed), _NUMBER.findall(measured)
+    return len(old) == len(new) and all(
+        abs(float(a) - float(b)) <= points * (FINE if a[-3:-2] == "." else 1) + 1e-9
+        for a, b in zip(old, new, strict=True)
     )
-    if count != 1:
-        raise SystemExit(f"{page} needs exactly one table marked {name!r}, and has {count}")
-    page.write_text(text, encoding="utf-8")
 
 
-if __name__ == "__main__":  # doc_tables.py PAGE NAME < table.md
-    import sys
+def check_table(path: str | Path, name: str, markdown: str, points: float = TOLERANCE) -> list[str]:
+    """Where the page differs from ``markdown``, whose blank cells were not measured."""
+    page, updates = _lines(_parts(path, name)[1]), os.environ.get("UPDATE_TABLES") == "1"
+    printed, differences = {place: (cells, at) for place, cells, at in _figures(page)}, []
+    for place, cells, at in _figures(_lines(markdown)):
+        where, measured = f"{Path(path).name}, {name}: {', '.join(place)}", cells[at].strip()
+        if not _NUMBER.search(measured):
+            continue
+        if place not in printed:
+            differences.append(f"{where} is not in the docs; rebuild the table")
+            continue
+        theirs, their_at = printed[place]
+        if updates:
+            theirs[their_at] = cells[at]
+        elif not _agree(theirs[their_at], measured, points):
+            differences.append(f"{where} is {measured}; the docs say {theirs[their_at].strip()}")
+    if updates:
+        replace_table(path, name, "\n".join("|".join(cells) for cells in page))
+    return differences
 
-    replace_table(sys.argv[1], sys.argv[2], sys.stdin.read())
+
+def publish(path: str | Path, name: str, markdown: str, *, whole: bool) -> list[str]:
+    """Write a table that was measured ``whole``, or else check the part of it that was."""
+    if not whole:
+        return check_table(path, name, markdown)
+    replace_table(path, name, markdown)
+    return []
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("page", type=Path)
+    parser.add_argument("name")
+    parser.add_argument("--check", action="store_true")
+    given = parser.parse_args()
+    text = sys.stdin.buffer.read().decode()
+    sys.exit("\n".join(publish(given.page, given.name, text, whole=not given.check)) or None)

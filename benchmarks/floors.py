@@ -1,7 +1,7 @@
 """The scenarios of ``field.py`` against their floors: parts and machines not seen in training.
 
-    python benchmarks/floors.py quick [SCENARIO...]    # fails below a floor
-    python benchmarks/floors.py full                   # also rewrites the tables in the docs
+    python benchmarks/floors.py quick [SCENARIO...]    # checks the floors and the docs
+    python benchmarks/floors.py full                   # rewrites the tables in the docs
 
 The tasks and command lines are those of ``field.py``, but they run in this process, which spares
 hundreds of starts. Real sets come from ROTORKIT_DATA, and a set that is not there is left out.
@@ -18,7 +18,7 @@ from functools import cache
 from pathlib import Path
 
 import field
-from doc_tables import replace_table
+from doc_tables import publish
 
 from rotorkit.cli.main import run
 from rotorkit.parallel import cores
@@ -90,7 +90,7 @@ def misses(results):
                 yield f"{name} {scenario}: {key} {value:.1f}; the ceiling is {ceiling}"
 
 
-def write_tables(results):
+def publish_tables(results, whole):
     def cell(scenario, name):
         return f"{results[scenario, name]['score']:.1f}" if (scenario, name) in results else ""
 
@@ -99,14 +99,16 @@ def write_tables(results):
         [title, *(cell(scenario, name) for name in names)] for scenario, title in HEADLINE.items()
     ]
     table = as_markdown(Grid(["", *names], rows, "l" + "r" * len(names)))
-    replace_table(ROOT / "README.md", "unseen", table.replace("\\`", "`"))
+    yield from publish(ROOT / "README.md", "unseen", table.replace("\\`", "`"), whole=whole)
     rows = [
         [scenario, name, *(f"{value:.1f}" for value in found.values()), str(FLOORS[scenario][name])]
         for (scenario, name), found in results.items()
         if scenario != "life"
     ]
     grid = Grid(["scenario", "set", "score", "missed", "false", "floor"], rows, "llrrrr")
-    replace_table(ROOT / "docs" / "studies" / "unseen-parts.md", "unseen", as_markdown(grid))
+    yield from publish(
+        ROOT / "docs" / "studies" / "unseen-parts.md", "unseen", as_markdown(grid), whole=whole
+    )
     keys = ["lead", "warned", "false", "named", "stopped"]
     rows = [
         [name, *(f"{found[key]:.1f}" if key in found else "" for key in keys)]
@@ -114,7 +116,7 @@ def write_tables(results):
         if scenario == "life"
     ]
     grid = Grid(["set", *keys], rows, "lrrrrr")
-    replace_table(ROOT / "docs" / "monitor.md", "life", as_markdown(grid))
+    yield from publish(ROOT / "docs" / "monitor.md", "life", as_markdown(grid), whole=whole)
 
 
 def main():
@@ -134,10 +136,8 @@ def main():
         parser.error("set ROTORKIT_DATA to the folder that shell/fetch-data.sh filled")
     with ProcessPoolExecutor(min(cores(), 4)) as pool:
         results = dict(zip(tasks, pool.map(measure, tasks), strict=True))
-    if writes:
-        write_tables(results)
-    if below := list(misses(results)):
-        raise SystemExit("\n".join(below))
+    if failures := [*misses(results), *publish_tables(results, writes)]:
+        raise SystemExit("\n".join(failures))
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ half that near twice the speed. Each clip is imported alone, stating the referen
 
 import logging
 import os
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +31,10 @@ def main():
     print("| set | clips | abstains | median error | within 1% | over 3% off |")
     print("|---|--:|--:|--:|--:|--:|")
     for name in ("adi-cbm", "hit-sm"):
-        manifest = Path(os.environ["ROTORKIT_DATA"], name, "manifest.csv")
+        manifest = Path(os.environ.get("ROTORKIT_DATA", ""), name, "manifest.csv")
+        if not manifest.exists():
+            print(f"{name} is not under ROTORKIT_DATA, so it is left out.", file=sys.stderr)
+            continue
         recordings, errors = rotorkit.import_files(manifest=manifest, refine=False), []
         for row in range(len(recordings)):
             signal, meta = recordings.signal(row), recordings.meta.row(row)

@@ -1,32 +1,60 @@
 #!/usr/bin/env bash
-# Rebuild the tables in docs/, taking real data from ROTORKIT_DATA (see shell/fetch-data.sh).
+# Check or rebuild the tables in docs/, with real data from ROTORKIT_DATA (see shell/fetch-data.sh).
 #
-#   shell/tables.sh quick   check the floors and run both studies in small; docs/ stays as it is
-#   shell/tables.sh full    rewrite all but the large-input tables; run it again to resume
+#   shell/tables.sh quick [STUDY...]   check the floors and the cheap rows; run the rest in small
+#   shell/tables.sh full [STUDY...]    rewrite the tables; run it again to resume
 #
+# `quick` fails where the docs differ (see docs/results.md). With UPDATE_TABLES=1 it corrects them.
 # Work is kept in out/. Delete that folder after changing a model. Time `full` on an idle machine.
 # The ImageNet rows need rotorkit's `imagenet` extra, and say "not measured" without it.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-profile=${1:-}
-if [[ $profile != quick && $profile != full ]]; then
-  echo "usage: $0 quick|full" >&2
+studies="unseen-parts accuracy networks shaft-speed crack simulation search timings"
+usage() {
+  echo "usage: $0 quick|full [STUDY...], where a study is one of: $studies" >&2
   exit 2
-fi
+}
+profile=${1:-}
+[[ $profile == quick || $profile == full ]] || usage
+shift
+for study; do [[ " $studies " == *" $study "* ]] || usage; done
+[[ $profile == quick ]] || : "${ROTORKIT_DATA:?set it to the folder that shell/fetch-data.sh filled}"
 out=$PWD/out/$profile
 [[ $profile == full ]] || rm -rf "$out"
+mkdir -p "$out"
 
-python benchmarks/floors.py "$profile"
-python benchmarks/accuracy.py "$profile"
-make -s -j2 -C shell/crack-study PROFILE="$profile" OUT="$out/crack"
-bash shell/simulation-study/run.sh "$profile" "$out/simulation"
-[[ $profile == full ]] || exit 0
+check=--check
+[[ $profile == quick ]] || check=
+publish() { python benchmarks/doc_tables.py "docs/studies/$1.md" "$2" $check; }
 
-python benchmarks/holdout.py
-python benchmarks/doc_tables.py docs/studies/crack.md study <"$out/crack/tables.md"
-python benchmarks/doc_tables.py docs/studies/simulation.md study <"$out/simulation/tables.md"
-bash shell/search-study.sh "$out/search" >"$out/search.md"
-python benchmarks/doc_tables.py docs/studies/search.md search <"$out/search.md"
-python benchmarks/shaft_speed.py >"$out/shaft-speed.md"
-python benchmarks/doc_tables.py docs/studies/shaft-speed.md shaft-speed <"$out/shaft-speed.md"
-python benchmarks/run.py
+# shellcheck disable=SC2086  # the words are the studies
+(($#)) || set -- $studies
+for study; do
+  case $study-$profile in
+    unseen-parts-*) python benchmarks/floors.py "$profile" ;;
+    accuracy-quick) python benchmarks/accuracy.py quick ;;
+    accuracy-full)
+      python benchmarks/accuracy.py full
+      python benchmarks/holdout.py
+      ;;
+    networks-full) python benchmarks/network_accuracy.py ;;
+    shaft-speed-*)
+      python benchmarks/shaft_speed.py >"$out/shaft-speed.md"
+      publish shaft-speed shaft-speed <"$out/shaft-speed.md"
+      ;;
+    crack-quick) make -s -j2 -C shell/crack-study PROFILE=quick OUT="$out/crack" ;;
+    crack-full)
+      make -s -j2 -C shell/crack-study PROFILE=full SEEDS='0 1 2' OUT="$out/crack"
+      publish crack study <"$out/crack/tables.md"
+      ;;
+    simulation-*)
+      bash shell/simulation-study/run.sh "$profile" "$out/simulation"
+      [[ $profile == quick ]] || publish simulation study <"$out/simulation/tables.md"
+      ;;
+    search-full)
+      bash shell/search-study.sh "$out/search" >"$out/search.md"
+      publish search search <"$out/search.md"
+      ;;
+    timings-full) python benchmarks/run.py ;;
+  esac
+done
