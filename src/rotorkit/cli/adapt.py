@@ -75,10 +75,12 @@ def command(
     options["labelled"] = read_rows(labelled) if labelled else None
     adapted = adapt(trained, rows, **options)
     write(adapted, output)
+    if len(adapted.classes) == 1:
+        return
     facts = adapted.facts["adaptation"]
     before, after = facts["classes_before"], facts["classes_after"]
     counts = ", ".join(f"{c} {before[c]}>{after[c]}" for c in before if before[c] or after[c])
     note(
-        f"{facts['agreement']:.0%} of target windows keep their class (before>after: {counts}); "
+        f"{facts['agreement']:.0%} of target windows keep their closest class (before>after: {counts}); "
         "without labels, swapped classes cannot be ruled out"
     )

@@ -13,7 +13,7 @@ from rotorkit.learn import catalogue
 from rotorkit.learn.interface import Scores, Unlabelled
 
 _PLAINLY_NOT = 0.1  # a window's probability of being healthy
-_LASTING_SECONDS = 2
+_LASTING_SECONDS = 1.5  # a knock can spoil two windows
 _INTERMITTENT_SHARE, _INTERMITTENT_SECONDS = 0.25, 1
 
 

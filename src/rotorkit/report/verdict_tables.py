@@ -41,6 +41,11 @@ def _formatted(value: Any, spec: str = "") -> str:
     return "" if value is None else format(value, spec)
 
 
+def _probability(verdict: Verdict) -> float | None:
+    """That of the prediction. For an unknown one, the stored figure is only that of the closest."""
+    return verdict.probability if verdict.prediction == verdict.closest else None
+
+
 def _reasons(verdict: Verdict) -> list[str]:
     closest = verdict.closest
     nearest = f"closest: {closest}" if closest and closest != verdict.prediction else None
@@ -56,7 +61,7 @@ def verdicts_grid(found: Sequence[RatedVerdict], machine: str | None, joint: str
         "rpm": ("r", lambda v: _formatted(v.rpm, ".0f")),
         "label": ("l", lambda v: _formatted(v.label)),
         "verdict": ("l", lambda v: v.prediction),
-        "probability": ("r", lambda v: _formatted(v.probability, ".2f")),
+        "probability": ("r", lambda v: _formatted(_probability(v), ".2f")),
         "mm/s RMS": ("r", lambda v: _formatted(v.velocity_rms_mm_s, ".2f")),
         "zone": ("l", lambda v: v.zone),
         "evidence": ("l", lambda v: joint.join(map(printable, _reasons(v)))),

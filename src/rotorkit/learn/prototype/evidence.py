@@ -55,7 +55,8 @@ class Explainer:
         if is_unknown:  # the limit of its own class that it breaks most
             own, nearest = seen.against(known.y == y)
             worst = max(own, key=lambda limit: own[limit])
-            lines = [*dict.fromkeys([*lines, seen.line(worst, nearest[worst])])]
+            line = seen.line(worst, nearest[worst])
+            lines += [line] if own[worst] > 1 and line not in lines else []
         over = {limit for limit in risen if share[limit] > 1 and healthy.any()}
         is_abnormal = bool(over) and share["speed"] <= 1
         is_open = risen[:1] == ["2X"] and not (is_vouched or is_unknown)
