@@ -76,6 +76,13 @@ def test_without_the_bearing_a_verdict_says_that_it_is_resemblance():
     assert "resemblance" in found[0].grounds[-1]
 
 
+def test_a_finding_in_one_recording_changes_no_other_verdict(bearing_model):
+    signal = np.r_[bearing_signal(None, 0, seed=1), bearing_signal(None, 1, seed=2)]
+    quiet = recordings([signal], RATE_HZ, rpm=1500.0)
+    crowded = rk.select(quiet, bearings({"A": 1}, seed=1))
+    assert judged(bearing_model, crowded)[0] == judged(bearing_model, quiet)[0]
+
+
 def test_adapting_follows_the_defect_too(bearing_model):
     adapted = rk.adapt(bearing_model, bearings({"healthy": 0, "A": 2, "B": 1}, 2000))
     assert said(adapted, bearings({"healthy": 0, "A": 2, "B": 1}, 2000, seed=1)) == list(ORDERS)

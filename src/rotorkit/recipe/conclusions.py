@@ -37,7 +37,8 @@ def conclusions(model: Model, meta: Table, data: Unlabelled) -> Iterator[Conclus
     scores = alone = catalogue.score(model.fitted, data)
     if data.defects is not None and (data.defects >= 1).any():
         # Bearing evidence is that of a whole recording, so it cannot show when a fault began.
-        alone = catalogue.score(model.fitted, replace(data, defects=None))
+        faint = np.where((data.defects >= 1).any(axis=1, keepdims=True), np.nan, data.defects)
+        alone = catalogue.score(model.fitted, replace(data, defects=faint))
 
     def pooled(of: Scores, rows: np.ndarray, where: str = "") -> Conclusion:
         probability = of.probability[rows].mean(axis=0)
