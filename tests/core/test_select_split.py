@@ -126,3 +126,9 @@ def test_folds_shrink_to_the_smallest_class_and_each_holds_every_class(caplog):
     assert "using 3 folds" in caplog.text
     assert all(set(y[fold == k]) == {0, 1} for k in range(3))
     assert (fold[::2] == fold[1::2]).all()
+
+
+def test_a_label_is_selected_in_any_letter_case(rig):
+    assert set(rk.select(rig, where="label=Healthy").meta["label"]) == {"healthy"}
+    assert "healthy" not in rk.select(rig, where="label!=HEALTHY").meta["label"]
+    assert rk.select(rig, per_class={"RUB": 2}).meta["label"].tolist() == ["rub", "rub"]

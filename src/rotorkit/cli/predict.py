@@ -10,6 +10,7 @@ from rotorkit.cli.import_options import with_import_options
 from rotorkit.cli.options import STDIO, AllowCode, Json, ModelFile
 from rotorkit.cli.raw_input import check_import_options, rows_from
 from rotorkit.data.history import to_json
+from rotorkit.data.spelling import Spellings
 from rotorkit.data.verdicts import UNKNOWN_LABEL, Verdict, verdicts_in
 from rotorkit.errors import RotorkitError
 from rotorkit.report.grid import printable
@@ -49,6 +50,7 @@ def command(
     if output:
         options.check_output(output, [model, *(files or [])])
     trained = options.read(model, "model")
+    expect = expect and Spellings(trained.classes)(expect)
     if expect is not None and expect not in trained.classes:
         raise RotorkitError(f"{model}: has no class {expect!r}, only {', '.join(trained.classes)}")
     check_import_options(files or [], importing)

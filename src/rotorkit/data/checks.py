@@ -17,7 +17,8 @@ def refuse(rows: AnyRows, bad: np.ndarray, problem: str) -> None:
     if bad.any():
         sources = list(dict.fromkeys(rows.meta["source"][bad]))
         others = f" (and {len(sources) - 1} more)" if len(sources) > 1 else ""
-        raise RotorkitError(f"{rows.where}: {sources[0] or 'a recording'}{others} {problem}")
+        first = "it" if sources == [rows.where] else sources[0] or "a recording"
+        raise RotorkitError(f"{rows.where}: {first}{others} {problem}")
 
 
 def sweeping(meta: Table) -> np.ndarray:

@@ -6,6 +6,7 @@ import re
 import numpy as np
 
 from rotorkit.data.recordings import nominal_rpm
+from rotorkit.data.spelling import Spellings
 from rotorkit.data.table import Table
 from rotorkit.errors import RotorkitError, UsageError
 
@@ -50,7 +51,8 @@ def matches(meta: Table, condition: str) -> np.ndarray:
         return _ORDERINGS[sign](cells, _number(text, condition))
     values = [value.strip() for value in text.split(",")]
     if cells.dtype == object:
-        wanted = {text, *values}
+        spell = Spellings(cells.tolist()) if name in ("label", "group") else str
+        wanted = set(map(spell, (text, *values)))
         hit = np.array([cell in wanted for cell in cells], bool)
     else:
         numbers = np.array([_number(value, condition) for value in values])

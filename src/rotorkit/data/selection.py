@@ -9,6 +9,7 @@ from rotorkit.data.conditions import column, matches, parse, to_number
 from rotorkit.data.lineage import canonical_order
 from rotorkit.data.quality import change_flags
 from rotorkit.data.samples import SameRows
+from rotorkit.data.spelling import Spellings
 from rotorkit.data.table import Table, cell_text, members
 from rotorkit.errors import RotorkitError, UsageError
 from rotorkit.feedback import note
@@ -70,6 +71,7 @@ def drawn(rows: SameRows, counts: int | Mapping[str, int], rng: np.random.Genera
         for at in members(meta.take(ordered).codes("label"))
     }
     wanted = dict.fromkeys(classes, counts) if isinstance(counts, int) else counts
+    wanted = {Spellings(classes)(label): count for label, count in wanted.items()}
     if missing := wanted.keys() - classes.keys():
         raise RotorkitError(
             f"{rows.where}: has no class {min(missing)!r}, only {', '.join(classes)}"
