@@ -141,7 +141,7 @@ def read_model(group: h5py.Group) -> Model:
     }
 
     def read_fitted(place: h5py.Group) -> Fitted:
-        return migrated(_read_fitted(place), fields["classes"])
+        return migrated(_read_fitted(place), fields["classes"], fields["facts"])
 
     return Model(
         **fields,

@@ -2,23 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from rotorkit.data.labels import is_healthy
 from rotorkit.data.model import Fitted
 
-_LABELLED, _MATCHED, _CARRIED = range(3)
+_LABELLED, _MATCHED, _CARRIED, _PRESUMED = range(4)
 _INDICATORS, _DEFECTS = 6, 4
 
 
-def migrated(fitted: Fitted, classes: Sequence[str]) -> Fitted:
+def migrated(fitted: Fitted, classes: Sequence[str], facts: dict[str, Any]) -> Fitted:
     """``fitted`` in the form that its learner has today."""
     is_first = fitted.learner == "linear" and "constants" not in fitted.settings
-    return _first_default_model(fitted, classes) if is_first else fitted
+    return _first_default_model(fitted, classes, facts) if is_first else fitted
 
 
-def _first_default_model(fitted: Fitted, classes: Sequence[str]) -> Fitted:
+def _first_default_model(fitted: Fitted, classes: Sequence[str], facts: dict[str, Any]) -> Fitted:
     """The default model of release 0.1 keeps its prototypes, votes and variances.
 
     It loses the view ``harmonics``, which ``orders`` repeats, and the prototypes that stood for no
@@ -31,10 +32,12 @@ def _first_default_model(fitted: Fitted, classes: Sequence[str]) -> Fitted:
     step = np.abs(old["log_rpm"][:, None] - old["log_rpm"][labelled]).min(axis=1)
     y = old["shares"].argmax(axis=1)
     unmatched = old["guessed"] & ~np.isin(y, y[rows & ~labelled & ~old["guessed"]])
+    is_borne_out = len(classes) > 2 or facts.get("adaptation", {}).get("labelled_recordings")
+    pool = _MATCHED if is_borne_out else _PRESUMED
     each = {
         "points": old["points"][:, numbers],
         "variance": old["variance"][:, views],
-        "origin": np.select([labelled, old["guessed"]], [_LABELLED, _CARRIED], _MATCHED),
+        "origin": np.select([labelled, old["guessed"]], [_LABELLED, _CARRIED], pool),
         "step": step * unmatched,
     } | {name: old[name] for name in ("log_rpm", "windows", "shares")}
     arrays = {name: values[rows] for name, values in each.items()}
