@@ -143,6 +143,17 @@ def test_a_new_speed_alerts_on_grounds():
     assert states(watched(*[fast] * 5, *[fast | HEAVY] * 3)) == "lllllll" + "a"
 
 
+def test_a_velocity_that_no_speed_explains_alerts_at_a_new_speed():
+    assert states(watched(*[{"rpm": 1800, "once": 20}] * 7)) == "llaaaaa"  # 15 mm/s
+    assert states(watched(*[{"rpm": 1800, "once": 8}] * 4)) == "llll"  # a resonance might do this
+
+
+def test_a_loose_sensor_on_a_turning_shaft_is_no_stop():
+    lines = watched(*[{"gain": 0.2}] * 6, signals={"seconds": 1})
+    assert states(lines) == "uuuuuu"
+    assert lines[-1].alarm_for == ["unusable"]
+
+
 def test_a_fault_that_came_with_a_new_speed_is_not_learnt_there():
     fast = HEAVY | {"rpm": 2100}
     lines = watched(*[fast] * 5, *[HEAVY] * 3, *[fast] * 12, 10, fast)

@@ -14,7 +14,7 @@ from rotorkit.data.verdicts import UNKNOWN_LABEL, Verdict
 from rotorkit.diagnosis.baseline import SAME_SPEED
 from rotorkit.errors import RotorkitError
 from rotorkit.monitoring.alarm import Excess
-from rotorkit.monitoring.limits import Limits, Reading, readings
+from rotorkit.monitoring.limits import Limits, Reading, excessive, readings
 from rotorkit.monitoring.measurements import VERDICT, Measured, measure_take
 from rotorkit.monitoring.speeds import Baseline, Speed
 from rotorkit.monitoring.usable import Doubt, doubt_about, without_measurements
@@ -79,6 +79,10 @@ def examine(take: Recordings, baseline: Baseline | None, machine: str | None) ->
         limits = learnt.limits if learnt and speed and speed.complete else {}
         off = speed.outside(measured.rpm) if speed else 0
         seen.readings = readings(measured, limits, machine, off_speed=off, defects=bool(baseline))
+        if baseline and baseline.exists and seen.steady and not (limits or machine):
+            trusted = (each for each in baseline.speeds if each.trusted)
+            nearest = min(trusted, key=lambda each: each.apart(measured.rpm))
+            seen.readings += excessive(measured, baseline.learnt(nearest).limits, max(nearest.rpms))
     return seen
 
 

@@ -104,6 +104,20 @@ def _reach(values: np.ndarray, floor: float) -> float:
     return reach(others if knocked else values)
 
 
+def excessive(take: Measured, learnt: dict[Trend, Limits], learnt_rpm: float) -> list[Reading]:
+    """The velocities of a take at a new speed, beside limits that no sound machine passes there.
+
+    A resonance can outrun the cube of the speed, so they also lie in zone D of every class.
+    """
+    growth = max(take.rpm / learnt_rpm, 1) ** 3
+    zone_d = max(boundaries[-1] for boundaries in zones.BOUNDARIES_MM_S.values())
+    return [
+        Reading(trend, size.value, Limits(0, max(growth * learnt[trend].alert, zone_d)), True)
+        for trend, size in take.sizes.items()
+        if trend[1:] == (VELOCITY, MM_S) and trend in learnt
+    ]
+
+
 def readings(
     take: Measured,
     learnt: dict[Trend, Limits],

@@ -28,7 +28,7 @@ MM_S = "mm/s RMS"
 _FEWEST_BINS = 16  # a narrower band of noise changes by a factor of two from take to take
 #: A smaller rise than this share of 1X means nothing: in 2X, where a crack shows, and in others.
 _RELEVANT_2X, _RELEVANT = 0.05, 0.15
-_SPEED_REVOLUTIONS = 20  # fewer cannot refine the speed that the user stated
+SPEED_REVOLUTIONS = 20  # fewer cannot refine the speed that the user stated
 _NOTIONAL_REVOLUTIONS = 2.5
 _PIECES = 8
 
@@ -82,9 +82,7 @@ def measure_take(take: Recordings) -> Measured | None:
     stretches.sort(key=lambda each: each.channels[0].velocity)
     evidence = stretches[len(stretches) // 2]
     far = abs(np.log(evidence.rpm / meta["rpm_nominal"])) > 2 * SAME_SPEED
-    trusted = (
-        far or meta["rpm_source"] == "tachometer" or evidence.revolutions >= _SPEED_REVOLUTIONS
-    )
+    trusted = far or meta["rpm_source"] == "tachometer" or evidence.revolutions >= SPEED_REVOLUTIONS
     rpm = evidence.rpm if trusted or not meta["rpm_nominal"] > 0 else meta["rpm_nominal"]
     rpm, signal = meta["rpm"] if too_short else rpm, take.signal(0)
     names = [channel.name for channel in take.channels if channel.role == VIBRATION]

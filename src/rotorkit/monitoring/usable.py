@@ -7,10 +7,12 @@ from rotorkit.data.quality import flagged
 from rotorkit.data.recordings import Recordings
 from rotorkit.diagnosis import status
 from rotorkit.diagnosis.running import why_stopped
-from rotorkit.monitoring.measurements import DEGREES, OVERALL, Measured
+from rotorkit.monitoring.measurements import DEGREES, OVERALL, SPEED_REVOLUTIONS, Measured
 from rotorkit.monitoring.speeds import Learnt
 
 _STOPPED_SHARE, _DEAF_SHARE = 0.2, 0.1  # of the usual level: on every channel, and on one
+#: Between these, a level with the shaft's line in it is a loose sensor's. Below, a neighbour's.
+_FAINTEST_SHARE, _LOOSE_SHARE = 0.05, 0.25
 _SHAKEN_SHARE = 0.5  # its neighbours may shake a stopped machine this much
 _PULSES = 4  # in fewer turns, a tachometer that works may still give too few pulses
 _SAME_BANDWIDTH = 0.05
@@ -44,7 +46,14 @@ def doubt_about(take: Measured, learnt: Learnt | None) -> Doubt | None:
     usual = {t: learnt.limits[t].usual for t in learnt.limits if _is_overall(t)} if learnt else {}
     levels = {trend: size.value for trend, size in take.sizes.items() if _is_overall(trend)}
     shares = {trend: levels[trend] / (usual[trend] + 1e-300) for trend in usual if trend in levels}
-    if stopped := _why_stopped(take, max(shares.values(), default=None)):
+    share = max(shares.values(), default=None)
+    if share and _FAINTEST_SHARE < share < _LOOSE_SHARE and _shows_its_speed(take) and not broken:
+        return Doubt(
+            f"the shaft turns, but the level is only {share:.0%} of the baseline's; check that the "
+            f"sensors are firm, and {_REMEDY}",
+            judged=True,
+        )
+    if stopped := _why_stopped(take, share):
         return Doubt(broken.meaning) if broken else Doubt(stopped, stopped=True)
     if learnt:
         was, now = learnt.takes[0].meta["bandwidth_hz"], take.meta["bandwidth_hz"]
@@ -79,6 +88,10 @@ def _why_stopped(take: Measured, share: float | None) -> str | None:
         return None
     could_pulse = take.evidence.revolutions >= _PULSES or not take.flags.only("no_pulses")
     return (could_pulse and take.flags.only("stopped").meaning) or why_stopped(take.evidence)
+
+
+def _shows_its_speed(take: Measured) -> bool:
+    return take.evidence.speed_found and take.evidence.revolutions >= SPEED_REVOLUTIONS
 
 
 def _has_left_its_speed(take: Measured, learnt: Learnt) -> bool:
