@@ -12,15 +12,17 @@ from rotorkit.data.model import Model
 from rotorkit.data.recordings import Recordings
 from rotorkit.data.samples import Samples
 from rotorkit.io.atomic import replacing
-from rotorkit.nets.cnn2d import stored_front
+from rotorkit.nets.cnn2d import new_front, stored_front
 from rotorkit.nets.devices import seeded
-from rotorkit.nets.encoder2d import Front
+from rotorkit.nets.encoder2d import FILTERS
 from rotorkit.recipe.embed import BUILTIN_FILE
 
-PAPER, BUILTIN, UNTRAINED = "paper", "builtin", "untrained"
+PUBLISHED, PAPER, BUILTIN, UNTRAINED = "as published", "paper", "builtin", "untrained"
+UNTRAINED_PAPER = "untrained paper"
 OURS = (PAPER, BUILTIN, UNTRAINED)
 DEFAULT_MODEL = "default model"
 OVERLAP = 0.5
+PAPER_RATE_HZ, PAPER_SECONDS = 8500, 0.85
 
 
 def remembered(path: Path, make: Callable[[], object]):
@@ -33,10 +35,19 @@ def remembered(path: Path, make: Callable[[], object]):
     return json.loads(path.read_text(encoding="utf-8"))
 
 
-def untrained(seed: int) -> Model:
-    """The same network with its starting weights: the control for pretraining."""
-    with seeded(seed):
-        return replace(rotorkit.load(BUILTIN_FILE), name=UNTRAINED, fitted=stored_front(Front()))
+def untrained(like: str) -> Model:
+    """The control for pretraining: the network of ``paper``, or of `builtin` from this seed."""
+    builtin = rotorkit.load(BUILTIN_FILE)
+    settings = {"filters": FILTERS} if like == PAPER else builtin.fitted.settings
+    with seeded(int(like) if like.isdecimal() else 0):
+        return replace(builtin, name=UNTRAINED, fitted=stored_front(new_front(settings), settings))
+
+
+def paper_windows(rows: Recordings, overlap: float) -> Samples:
+    """Windows for the paper's one filter bank, as long as its own if the recordings allow."""
+    seconds = min(PAPER_SECONDS, *(rows.meta["samples"] / rows.meta["rate_hz"]))
+    samples = int(seconds * PAPER_RATE_HZ)
+    return rotorkit.segment(rows, samples=samples, resample=PAPER_RATE_HZ, overlap=overlap)
 
 
 @dataclass(frozen=True)
@@ -58,11 +69,13 @@ class Study:
     def encoder(self, name: str) -> Model | Path | str:
         """``untrained`` may be followed by a seed."""
         if name.startswith(UNTRAINED):
-            return untrained(int(name.removeprefix(UNTRAINED) or 0))
-        return self.folder / "paper.h5" if name == PAPER else name
+            return untrained(name.removeprefix(UNTRAINED).strip())
+        return self.folder / f"{name.split()[-1]}.h5" if name in (PAPER, PUBLISHED) else name
 
     def embed(self, name: str, rows: Recordings) -> Samples:
         """Features that are not yet computed."""
+        if name == PUBLISHED:
+            return rotorkit.embed(self.encoder(name), paper_windows(rows, OVERLAP))
         return rotorkit.embed(self.encoder(name), rows, overlap=OVERLAP, weights=self.weights(name))
 
     def features(self, name: str, rows: Recordings, key: str) -> tuple[Samples, float]:

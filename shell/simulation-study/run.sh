@@ -3,8 +3,8 @@
 #
 #   shell/simulation-study/run.sh quick|full [FOLDER]
 #
-# Tables go to FOLDER/tables.md (default: out/simulation-study-PROFILE). Run it again to resume;
-# a fresh folder starts anew. Real machines are read from ROTORKIT_DATA, if it has them.
+# Tables go to tables.md and bearings.md in FOLDER (default: out/simulation-study-PROFILE).
+# Run it again to resume; a fresh folder starts anew. Real machines come from ROTORKIT_DATA.
 # PYTHON names the interpreter; the ImageNet rows need rotorkit's `imagenet` extra in it.
 set -euo pipefail
 
@@ -23,6 +23,9 @@ mkdir -p "$work"
     rotorkit augment "$work/sweep.h5" --snr $snr |
     rotorkit scalogram --axis order --per-recording 1 |
     rotorkit pretrain --model cnn2d --epochs $epochs -o "$work/paper.h5"
+[[ -e $work/published.h5 ]] ||
+    rotorkit augment "$work/sweep.h5" --snr $snr | rotorkit segment --samples 7225 |
+    rotorkit pretrain --model paper-cnn2d --epochs $epochs -o "$work/published.h5"
 
 [[ -e $work/rotor-kit.h5 ]] ||
     rotorkit simulate healthy unbalance misalignment rub whirl --rig "$here/rotor-kit.toml" \

@@ -10,9 +10,20 @@ import time
 import timeit
 from pathlib import Path
 
+import bearings
 import numpy as np
 import zero_shot
-from encoders import BUILTIN, DEFAULT_MODEL, OURS, PAPER, UNTRAINED, Study, remembered
+from encoders import (
+    BUILTIN,
+    DEFAULT_MODEL,
+    OURS,
+    PAPER,
+    PUBLISHED,
+    UNTRAINED,
+    UNTRAINED_PAPER,
+    Study,
+    remembered,
+)
 
 import rotorkit
 from rotorkit.data.table import members
@@ -20,6 +31,7 @@ from rotorkit.recipe.embed import IMAGENET
 from rotorkit.report.grid import Grid, as_markdown
 
 CLASSIFIERS = ("cart", "rf", "knn", "nb", "svm", "cubic-svm")
+ENCODERS = (PUBLISHED, PAPER, UNTRAINED_PAPER, BUILTIN, UNTRAINED, "untrained 1", "untrained 2")
 NOT_MEASURED = "not measured"
 
 
@@ -68,8 +80,32 @@ def inputs(study, name, target):
 
 
 def methods(study):
-    more_seeds = [f"{UNTRAINED} {seed}" for seed in (1, 2) if study.full]
-    return [*OURS, *more_seeds, *(IMAGENET if study.full else ()), DEFAULT_MODEL]
+    if not study.full:
+        return [PUBLISHED, *OURS, DEFAULT_MODEL]
+    return [*ENCODERS, *IMAGENET, DEFAULT_MODEL]
+
+
+def bearing_table(study, caption, score, names):
+    """A row for each encoder. ``quick`` has only two, but measures those in full."""
+    if not (sets := bearings.present(bearings.SETS[score.__name__])):
+        return None
+    rows = []
+    for name in names if study.full else (BUILTIN, UNTRAINED):
+        found = [score(study, name, one) for one in sets]
+        complete = len(sets) == len(bearings.SETS[score.__name__])
+        means = [f"{np.mean([f[key] for f in found]):.1f}" if complete else "" for key in found[0]]
+        rows.append([name, *(f"{f['score']:.1f}" for f in found), *means])
+    return grid(caption, ["features", *sets, "mean", "missed", "false"], rows)
+
+
+def new_parts(study):
+    caption = "Trained on other bearings of the same rig: which race, if any? %"
+    return bearing_table(study, caption, cell(bearings.new_part), ENCODERS)
+
+
+def no_real_fault(study):
+    caption = "Trained on simulations alone: which race, if any? %"
+    return bearing_table(study, caption, cell(bearings.simulations_only), ENCODERS[1:])
 
 
 def attempt(function, study, name, from_hub):
@@ -246,14 +282,20 @@ def networks(study):
 
 def main(profile, folder):
     logging.getLogger("rotorkit").setLevel(logging.ERROR)
-    study, texts = Study(Path(folder), profile == "full"), []
-    for make in (source, wuhan, adi, classifiers, virtual_sensors, networks):
-        if table := make(study):
-            texts.append(as_markdown(table))
-            print(texts[-1], flush=True)
-        else:
-            print(f"{make.__name__}: skipped, as ROTORKIT_DATA lacks that set", file=sys.stderr)
-    (study.folder / "tables.md").write_text("\n".join(texts), encoding="utf-8")
+    study = Study(Path(folder), profile == "full")
+    pages = {
+        "bearings.md": (new_parts, no_real_fault),
+        "tables.md": (source, wuhan, adi, classifiers, virtual_sensors, networks),
+    }
+    for name, makers in pages.items():
+        texts = []
+        for make in makers:
+            if table := make(study):
+                texts.append(as_markdown(table))
+                print(texts[-1], flush=True)
+            else:
+                print(f"{make.__name__}: skipped, as ROTORKIT_DATA lacks that set", file=sys.stderr)
+        (study.folder / name).write_text("\n".join(texts), encoding="utf-8")
 
 
 if __name__ == "__main__":

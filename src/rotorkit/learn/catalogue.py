@@ -43,11 +43,13 @@ LEARNERS = {
     **{name: f"nets.{name}" for name in NETWORKS},
 }
 
+PAPER_CNN2D = "paper-cnn2d"
 _CLASSICAL = ("lr", "knn", "cart", "svm", "cubic-svm", "rf", "ann", "nb")
 MODELS = {
     "linear": ModelKind("linear", "signature", "align"),
     **{name.replace("_", "-"): ModelKind(name, rows, "adda") for name, rows in _NETWORKS.items()},
     "go-cnn1d": ModelKind("cnn1d", "waveform", "adda"),
+    PAPER_CNN2D: ModelKind("cnn2d", "hertz scalogram", "adda"),
     **dict.fromkeys(_CLASSICAL, ModelKind("classical", "classic", "jda")),
 }
 

@@ -1,4 +1,4 @@
-"""The learner behind ``cnn2d``: the five-block network on scalograms."""
+"""The learner behind ``cnn2d`` and ``paper-cnn2d``: the five-block network on scalograms."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -12,11 +12,13 @@ from torch import Tensor, nn
 from rotorkit.data.model import Fitted
 from rotorkit.data.table import members
 from rotorkit.feedback import note
+from rotorkit.learn.catalogue import PAPER_CNN2D
 from rotorkit.learn.folds import holdout
 from rotorkit.learn.interface import Labelled, Training
 from rotorkit.learn.metrics import confusion_matrix
 from rotorkit.nets.devices import running, seeded
-from rotorkit.nets.encoder2d import FILTERS, Front, ScalogramEncoder, band_count
+from rotorkit.nets.encoder2d import FILTERS, IMAGE, Front, PaperFront, ScalogramEncoder, band_count
+from rotorkit.nets.modulation import ModulationFront
 from rotorkit.nets.network import Network, as_input, load_arrays, probabilities, to_arrays
 from rotorkit.nets.novelty import score as score
 from rotorkit.nets.novelty import training_range
@@ -31,11 +33,18 @@ _PICTURES = 30_000  # the default training sees about so many, within these epoc
 _FEWEST_EPOCHS, _MOST_EPOCHS = 3, 30
 
 
+def new_front(settings: Mapping[str, Any]) -> Front:
+    """The untrained part that crosses machines, of the kind that ``settings`` describe."""
+    if settings.get("modulation"):
+        return ModulationFront(settings["filters"], settings["modulation"])
+    return (PaperFront if settings.get("as_published") else Front)(settings["filters"])
+
+
 def build(settings: Mapping[str, Any]) -> Network:
     """An untrained network for ``filters``, ``channels``, ``scales`` and ``classes``."""
     features = settings["channels"] * settings["filters"][-1] * band_count(settings["scales"])
     head = nn.Sequential(nn.Dropout(DROPOUT), nn.Linear(features, settings["classes"]))
-    return Network(ScalogramEncoder(settings["filters"]), head)
+    return Network(ScalogramEncoder(new_front(settings), settings["filters"]), head)
 
 
 def without_top_scales(x: Tensor) -> Tensor:
@@ -67,6 +76,8 @@ def fit(data: Labelled, options: Training) -> Fitted:
     _, channels, scales, _ = data.inputs.x.shape
     classes = len(data.classes)
     settings = {"filters": [*FILTERS], "channels": channels, "scales": scales, "classes": classes}
+    if published := options.model == PAPER_CNN2D:
+        settings |= {"as_published": True, "scales": IMAGE[0]}
     with running(options.device, options.seed) as (device, rng):
         train, *held = paper_split(data, rng)
         epochs = min(max(ceil(_PICTURES / (len(train) * channels)), _FEWEST_EPOCHS), _MOST_EPOCHS)
@@ -78,7 +89,7 @@ def fit(data: Labelled, options: Training) -> Fitted:
             train.y,
             Schedule.of(usual, options),
             rng,
-            augment=without_top_scales,
+            augment=None if published else without_top_scales,
             validation=held[0] if held else None,
         )
         arrays = to_arrays(network) | training_range(network, train.inputs.x, train.y, rng)
@@ -91,16 +102,16 @@ def fit(data: Labelled, options: Training) -> Fitted:
     return Fitted("cnn2d", settings, arrays, curves)
 
 
-def stored_front(front: Front) -> Fitted:
-    """The first four blocks alone, at their usual size, as `frozen` reads them."""
+def stored_front(front: Front, settings: Mapping[str, Any]) -> Fitted:
+    """A `new_front` alone, as `frozen` reads it."""
     arrays = {_FRONT + name: array for name, array in to_arrays(front).items()}
-    return Fitted("cnn2d", {"filters": [*FILTERS]}, arrays)
+    return Fitted("cnn2d", dict(settings), arrays)
 
 
 def frozen(fitted: Fitted) -> Callable[[np.ndarray], np.ndarray]:
     """`Front` as a function of arrays, for any number of channels."""
     with seeded(0):
-        front = Front(fitted.settings["filters"])
+        front = new_front(fitted.settings)
     load_arrays(front, {name.removeprefix(_FRONT): a for name, a in fitted.arrays.items()})
     return partial(_activations, front.eval())
 

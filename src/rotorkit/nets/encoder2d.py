@@ -10,6 +10,7 @@ FILTERS = (8, 16, 32, 64, 184)
 #: Max pooling over (scales, time) in blocks 1, 2 and 4.
 POOLS = ((2, 2), (2, 4), None, (2, 8), None)
 SCALES_PER_BAND = 8  # what the three poolings leave as one row
+IMAGE = (96, 128)  # the size to which the paper's network brings any scalogram
 FLOOR = 1e-3  # of a picture's RMS; missing and silent cells read as this
 
 
@@ -72,14 +73,27 @@ class Front(nn.Module):
         return self.maps(x).mean(dim=-1).unflatten(0, x.shape[:2])
 
 
+class PaperFront(Front):
+    """The same blocks as the paper uses them: on an image that spans its own range, and no more."""
+
+    def maps(self, x: Tensor) -> Tensor:
+        image = functional.interpolate(x.flatten(0, 1)[:, None].nan_to_num(0.0), IMAGE, mode="area")
+        return self.blocks(image / image.amax(dim=(-2, -1), keepdim=True).clamp(min=1e-30))
+
+    def forward(self, x: Tensor) -> Tensor:
+        """The whole of the last pooling layer: (rows, channels, features)."""
+        return self.maps(x).flatten(1).unflatten(0, x.shape[:2])
+
+
 class ScalogramEncoder(nn.Module):
     """Maps scalograms (rows, channels, scales, time) to (rows, channels · filters · bands)."""
 
-    def __init__(self, filters: Sequence[int] = FILTERS) -> None:
+    def __init__(self, front: Front, filters: Sequence[int] = FILTERS) -> None:
         super().__init__()
-        self.front = Front(filters)
-        self.norm = nn.BatchNorm2d(filters[-2] + 1, affine=False)  # levels lie far from zero
-        self.last = Block(filters[-2] + 1, filters[-1], POOLS[-1])
+        self.front, has_levels = front, not isinstance(front, PaperFront)
+        maps = filters[-2] + has_levels  # levels lie far from zero, so they need a norm
+        self.norm = nn.BatchNorm2d(maps, affine=False) if has_levels else nn.Identity()
+        self.last = Block(maps, filters[-1], POOLS[-1])
 
     def forward(self, x: Tensor) -> Tensor:
         return self.last(self.norm(self.front.maps(x))).mean(dim=-1).reshape(len(x), -1)

@@ -56,15 +56,18 @@ def to_new_model(rows: AnyRows, model_input: str) -> Samples:
 
 
 def to_encoder(rows: AnyRows, model: Model, overlap: float | None) -> Samples:
-    """Every row, as the input of a frozen network. One of scalograms takes any channels."""
+    """Every row, as the input of a frozen network. A ``cnn2d`` takes any channels."""
     if rows.kind == "features":
         raise RotorkitError(f"{rows.where}: holds features already; give the recordings")
     need_finite(rows)
     last = typed(model.recipe[-1])
-    cutter = last if isinstance(last, Scalogram) and last.revs else None
+    by_channel = model.fitted.learner == "cnn2d"
+    cutter = last if by_channel and isinstance(last, Scalogram) and last.revs else None
     if overlap is not None and not (cutter and isinstance(rows, Recordings)):
         raise UsageError("`overlap=` applies when recordings are cut here; give it to `segment`")
-    channels = model_channels(rows) if isinstance(last, Scalogram) else model.channels
+    channels = model_channels(rows) if by_channel else model.channels
+    if model.fitted.settings.get("as_published") and rows.kind == "windows":  # of any length
+        return last.apply(rows.with_channels(channels))
     if not cutter:
         return replay(rows, model.recipe, channels)
     rows = rows.with_channels(channels)

@@ -11,18 +11,22 @@ from rotorkit.recipe.scalogram import Scalogram
 from rotorkit.recipe.time_windows import TimeWindows
 
 WAVEFORM_SAMPLES = 2000
+_KINDS = {"waveform": "windows", "scalogram": "scalograms", "hertz scalogram": "scalograms"}
 
 
 def default_input(rows: AnyRows, model_input: str) -> Samples:
     """``waveform``, ``scalogram`` or a set of features. Rows of that kind stay as they are."""
     if model_input == "as given":  # the user's own network
         return rows if isinstance(rows, Samples) else default_input(rows, "waveform")
-    kind = {"waveform": "windows", "scalogram": "scalograms"}.get(model_input, "features")
+    kind = _KINDS.get(model_input, "features")
     if isinstance(rows, Samples) and rows.kind == kind:
         return rows
     need_signals(rows)
     if kind == "windows" and isinstance(rows, Recordings):
         return default_windows(rows, WAVEFORM_SAMPLES).apply(rows)
+    if model_input == "hertz scalogram":
+        windows = rows if isinstance(rows, Samples) else default_windows(rows).apply(rows)
+        return Scalogram(axis="hz", lowest=None, highest=None).apply(windows)
     if kind == "scalograms":
         return Scalogram().cutting(rows).apply(rows)
     return default_features(rows, model_input)

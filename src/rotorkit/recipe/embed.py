@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -65,7 +65,8 @@ class Embed(RecipeStep):
 
     def apply(self, rows: Samples) -> Samples:
         frozen = self._frozen()
-        names = _names(rows, frozen(np.ones((1, *rows.x.shape[1:]), np.float32)).shape[1:])
+        shape = frozen(np.ones((1, *rows.x.shape[1:]), np.float32)).shape[1:]
+        names = _names(rows, shape, self.network.fitted.settings if self.network else {})
         x = map_rows(lambda block, _: frozen(block).reshape(len(block), -1), rows.x, (len(names),))
         return self.made(rows, kind="features", x=x, axes={"feature": np.array(names, object)})
 
@@ -104,10 +105,20 @@ def _network(model: Model | str | os.PathLike[str]) -> Model:
     return replace(model, source_only=None)
 
 
-def _names(rows: Samples, shape: tuple[int, ...]) -> list[str]:
-    """Names for activations of shape (features,) or (channels, filters + 1, bands)."""
+def _names(rows: Samples, shape: tuple[int, ...], settings: dict[str, Any]) -> list[str]:
+    """Names for activations (features,), (channels, features) or (channels, filters + 1, bands)."""
+    own = [f"activation_{number}" for number in range(shape[-1])]
     if len(shape) == 1:
-        return [f"activation_{number}" for number in range(shape[0])]
-    filters = [*(f"filter_{number}" for number in range(shape[1] - 1)), "level"]
-    bands = range(shape[2])
-    return [f"{c.name}.band_{b}_{name}" for c in rows.channels for name in filters for b in bands]
+        return own
+    if len(shape) == 3:
+        own = _band_names(shape[1] - 1, shape[2])
+    elif extra := settings.get("modulation"):
+        filters = settings["filters"][-2]
+        own = _band_names(filters, (shape[1] - extra) // (filters + 1))
+        own += [f"modulation_{number}" for number in range(extra)]
+    return [f"{channel.name}.{name}" for channel in rows.channels for name in own]
+
+
+def _band_names(filters: int, bands: int) -> list[str]:
+    names = [*(f"filter_{number}" for number in range(filters)), "level"]
+    return [f"band_{band}_{name}" for name in names for band in range(bands)]

@@ -38,8 +38,9 @@ def pretrain(
     """Train a classifier on labelled rows. Recordings go through the model's default recipe.
 
     ``model`` is ``linear`` (the default), a network (``spectral-cnn``, ``cnn1d``, ``go-cnn1d``,
-    ``cnn2d``) or a classical model (``lr``, ``knn``, ``cart``, ``svm``, ``cubic-svm``, ``rf``,
-    ``ann``, ``nb``). ``epochs``, ``learning_rate`` and ``batch_size`` replace a network's own, and
+    ``cnn2d``, ``paper-cnn2d``) or a classical model (``lr``, ``knn``, ``cart``, ``svm``,
+    ``cubic-svm``, ``rf``, ``ann``, ``nb``).
+    ``epochs``, ``learning_rate`` and ``batch_size`` replace a network's own, and
     ``balance="none"`` stops it from drawing every class equally often.
     ``model`` may also be your own PyTorch module or scikit-learn estimator, as an object or as
     ``MODULE:NAME`` or ``FILE.py:NAME``. A module is built by ``NAME(channels, classes)``.
