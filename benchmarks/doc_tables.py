@@ -73,16 +73,19 @@ def check_table(path: str | Path, name: str, markdown: str, points: float = TOLE
     """Where the page differs from ``markdown``, whose blank cells were not measured."""
     page, updates = _lines(_parts(path, name)[1]), os.environ.get("UPDATE_TABLES") == "1"
     printed, differences = {place: (cells, at) for place, cells, at in _figures(page)}, []
-    for place, cells, at in _figures(_lines(markdown)):
-        where, measured = f"{Path(path).name}, {name}: {', '.join(place)}", cells[at].strip()
-        if not _NUMBER.search(measured):
-            continue
+    found = {
+        p: cells[at] for p, cells, at in _figures(_lines(markdown)) if _NUMBER.search(cells[at])
+    }
+    if updates and found.keys() > printed.keys():  # all of it, with new rows or columns
+        return publish(path, name, markdown, whole=True)
+    for place, cell in found.items():
+        where, measured = f"{Path(path).name}, {name}: {', '.join(place)}", cell.strip()
         if place not in printed:
             differences.append(f"{where} is not in the docs; rebuild the table")
             continue
         theirs, their_at = printed[place]
         if updates:
-            theirs[their_at] = cells[at]
+            theirs[their_at] = cell
         elif not _agree(theirs[their_at], measured, points):
             differences.append(f"{where} is {measured}; the docs say {theirs[their_at].strip()}")
     if updates:

@@ -52,3 +52,11 @@ def test_an_update_changes_only_what_was_measured(page, monkeypatch):
     monkeypatch.setenv("UPDATE_TABLES", "1")
     assert check_table(page, "scores", HEADER + "| adi-1 | cnn | 75.5 |  | 1.0 |") == []
     assert page.read_text(encoding="utf-8") == PAGE.replace("60.0", "75.5")
+
+
+def test_an_update_that_covers_the_table_may_add_rows(page, monkeypatch):
+    monkeypatch.setenv("UPDATE_TABLES", "1")
+    table = PAGE.split("-->\n")[1].removesuffix("<!-- end ")
+    longer = table.replace("\n\n", "\n| hit | cnn | 50.0 | 0.10 | 2.0 |\n\n")
+    assert check_table(page, "scores", longer) == []
+    assert page.read_text(encoding="utf-8") == PAGE.replace(table, longer)
