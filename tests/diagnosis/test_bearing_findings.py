@@ -114,6 +114,12 @@ def test_impacts_at_exactly_three_a_turn_are_not_the_outer_race():
     assert faults(diagnosis_of(recorded(signal), bearing=BEARING)) == ["rub"]
 
 
+def test_a_ball_that_strikes_at_a_multiple_of_the_cages_rate_is_still_a_ball():
+    signal = sound(TURNS) + impacts(TURNS, 3.742, 0.375)
+    diagnosis = diagnosis_of(recorded(signal), bearing="bpfo=2.998 bpfi=5.002 bsf=1.871 ftf=0.375")
+    assert faults(diagnosis) == ["bearing_ball"]
+
+
 def test_two_damaged_races_are_both_named():
     signal = sound(TURNS) + sum(impacts(TURNS, *DEFECTS[f]) for f in list(DEFECTS)[:2])
     found = faults(diagnosis_of(recorded(signal), bearing=BEARING))

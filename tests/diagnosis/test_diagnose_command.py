@@ -65,6 +65,17 @@ def test_the_text_gives_both_causes_the_evidence_and_the_next_step(cli, files):
     assert re.search(r"1\.00X is 9\.[56] mm/s RMS", evidence) and "dial gauge" in check
 
 
+def test_the_lack_of_a_baseline_is_noted_once_and_a_baseline_finds_the_small_faults(cli):
+    samples = Path(__file__).parents[2] / "sample_data"
+    healthy, small = ([*samples.glob(f"{names}_1750_*")] for names in ("healthy", "[cu]*"))
+    assert cli("diagnose", *healthy, "--rpm", 1750).out.count("with --baseline") == 1
+    cli("import", *healthy, "--rpm", 1750, "-o", "healthy.h5")
+    out = cli("diagnose", *small, "--rpm", 1750, "--baseline", "healthy.h5", "--json").out
+    for path, line in zip(small, map(json.loads, out.splitlines()), strict=True):
+        assert path.name.split("_")[0] in [finding["fault"] for finding in line["findings"][:2]]
+    assert len(small) == 8
+
+
 @pytest.mark.parametrize(
     ("names", "expect", "code"),
     [

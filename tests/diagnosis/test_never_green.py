@@ -89,6 +89,14 @@ def test_a_wrong_stated_speed_is_not_normal(stated):
     )
 
 
+def test_a_run_up_with_no_tachometer_is_unusable():
+    turns = turning(1380, 5, to_rpm=2400)
+    diagnosis = diagnosis_of(
+        recorded(sound(turns) + impacts(turns, 3.053), rpm=1890), bearing=BEARING
+    )
+    assert diagnosis.status == "unusable" and "add a tachometer" in diagnosis.reason
+
+
 def test_what_cannot_be_diagnosed_at_all_is_one_clear_error():
     healthy = recorded(sound(TURNS))
     with pytest.raises(RotorkitError, match="has no shaft speed"):

@@ -14,7 +14,7 @@ from rotorkit.data.labels import is_healthy
 from rotorkit.diagnosis.diagnosis import ABNORMAL, NORMAL, STATUSES, Diagnosis, diagnoses_in
 from rotorkit.diagnosis.findings import FAULTS
 from rotorkit.errors import choose
-from rotorkit.report.diagnosis_text import diagnosis_text
+from rotorkit.report.diagnosis_text import diagnoses_text
 from rotorkit.steps.diagnose import diagnose
 
 DIFFERS, UNDECIDED = 10, 11
@@ -76,8 +76,9 @@ def command(
     if output:
         write(document, output)
     diagnoses = diagnoses_in(document)
-    if output != STDIO:
-        lines = document.content["diagnoses"]
-        print("\n".join(map(to_json, lines) if as_json else map(diagnosis_text, diagnoses)))
+    if as_json and output != STDIO:
+        print("\n".join(map(to_json, document.content["diagnoses"])))
+    elif output != STDIO:
+        print(diagnoses_text(diagnoses, "give healthy recordings with --baseline"))
     if others := {d.status for d in diagnoses if expect and not _is(d, expect)}:
         raise typer.Exit(DIFFERS if others & {NORMAL, ABNORMAL} else UNDECIDED)

@@ -9,6 +9,7 @@ from rotorkit.data.model import Document
 from rotorkit.diagnosis.finding import Finding
 
 NORMAL, ABNORMAL, STOPPED, UNUSABLE = STATUSES = ("normal", "abnormal", "stopped", "unusable")
+NO_BASELINE = "with no baseline, a rise of 1X or 2X (early unbalance, a crack) cannot be seen"
 _WORST_FIRST = (ABNORMAL, UNUSABLE, NORMAL, STOPPED)
 
 

@@ -66,6 +66,8 @@ class Evidence:
     bandwidth_hz: float
     bearing: BearingOrders | None
     channels: tuple[ChannelEvidence, ...]
+    sweep_rpm: tuple[float, float] | None = None
+    """The first and last speed, if it changes and no tachometer follows it."""
 
     def strength(self, fault: str) -> float:
         """The strength of a bearing fault on the channel where it is greatest."""

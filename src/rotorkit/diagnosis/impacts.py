@@ -23,6 +23,7 @@ _REACH = 2.5  # standard deviations
 _KEEPS_LINES = 0.7  # the strength from which a defect explains its lines
 _SIDEBAND_WEIGHT = 1.5
 _BALL_SIDEBANDS = 8
+_LONG_SERIES = 7
 _SHALLOWEST = 0.06  # modulation depth to act on, however clear
 USUAL_DEPTH = 0.15  # the deepest clear comb seen on sound bearings
 _MOST_GAIN = 1.4
@@ -133,7 +134,8 @@ def _clearest(combs: dict[str, Comb], each: dict[str, Impacts]) -> str | None:
     """The defect that best explains the lines, if any is more than a trace."""
     least = 1 if any(impacts.strength >= 1 for impacts in each.values()) else _KEEPS_LINES
     clear = [fault for fault in each if each[fault].strength >= least]
-    if BALL in clear and CAGE in clear:  # the cage's harmonics can mimic a ball's sidebands
+    # A long series of the cage's harmonics can mimic a ball's sidebands.
+    if BALL in clear and CAGE in clear and each[CAGE].harmonics >= _LONG_SERIES:
         turns = combs[BALL].order / combs[CAGE].order
         if abs(turns - round(turns)) < 2 * EXACT * turns:
             clear.remove(BALL)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -22,6 +23,7 @@ _STRETCH_REVOLUTIONS, _STRETCH_SAMPLES = 400, 2**22
 _OTHER_SPEEDS = 4  # a stated speed may be wrong by up to this factor
 _SEARCH_REVOLUTIONS = 6  # in fewer, 2X passes for the speed
 _HUM = 0.003  # a line this near the mains is no speed
+_END_REVOLUTIONS, _SWEEP = 12, 0.08
 _DOMINANT = 0.8  # of the overall velocity
 
 
@@ -85,7 +87,26 @@ def measure_recording(
                 other = None
             there = other and measure(signal, rate_hz, other.rpm, channels, bearing, **options)
             evidence = there if there and _dominates(there) else evidence
+        if turns is None:
+            evidence = replace(evidence, sweep_rpm=_sweep_rpm(signal, rate_hz, rpm))
         yield evidence
+
+
+def _sweep_rpm(signal: np.ndarray, rate_hz: float, rpm: float) -> tuple[float, float] | None:
+    """The speeds at the start and at the end, if they differ much and the middle lies between."""
+    length = int(_END_REVOLUTIONS * 60 / rpm * rate_hz)
+
+    def speed_at(share: float) -> float:
+        start = int(share * (signal.shape[-1] - length))
+        found = estimate_speed(signal[:, start : start + length], rate_hz, rpm / 2, rpm * 2)
+        return found.rpm if found and found.plain else np.nan
+
+    if 3 * length > signal.shape[-1] or np.isnan(first := speed_at(0)):
+        return None
+    last = speed_at(1)
+    # A steady machine with two shafts may show either, but nothing between them.
+    sweeps = abs(last / first - 1) > _SWEEP and 0.1 < (speed_at(0.5) - first) / (last - first) < 0.9
+    return (first, last) if sweeps else None
 
 
 def _dominates(evidence: Evidence) -> bool:

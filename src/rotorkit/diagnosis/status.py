@@ -8,13 +8,12 @@ from rotorkit.data import quality
 from rotorkit.data.quality import Quality
 from rotorkit.diagnosis import zones
 from rotorkit.diagnosis.baseline import SAME_SPEED, nearest_in_speed, normals
-from rotorkit.diagnosis.diagnosis import ABNORMAL, NORMAL, STOPPED, UNUSABLE, Diagnosis
+from rotorkit.diagnosis.diagnosis import ABNORMAL, NO_BASELINE, NORMAL, STOPPED, UNUSABLE, Diagnosis
 from rotorkit.diagnosis.evidence import Evidence
 from rotorkit.diagnosis.finding import figure, housing_mm_s
 from rotorkit.diagnosis.findings import find_faults
 from rotorkit.diagnosis.run_up.recordings import RunUp
 from rotorkit.diagnosis.running import why_stopped
-from rotorkit.dsp.integration import QUANTITIES
 
 _FEWEST_REVOLUTIONS = 5
 _RESOLVING_REVOLUTIONS = 20  # in fewer, 3.05X is less than a bin from 3X
@@ -74,15 +73,16 @@ def judge(
     status = ABNORMAL if findings or too_much else UNUSABLE if doubt else NORMAL
     notes = [doubt] if doubt and status == ABNORMAL else []
     notes += [flag.meaning for flag in flags.only("no_pulses", "speed_mismatch")]
+    notes += [*run.notes, *_limits(evidence, ())] if run else _limits(evidence, baseline)
+    if status == NORMAL and not baseline and not run:
+        notes.append(NO_BASELINE)
     return _named(
         meta,
         status=status,
         reason=too_much if status == ABNORMAL else doubt,
         findings=findings,
         faint=[finding for finding in found if finding.strength < 1],
-        notes=[*notes, *run.notes, *_limits(evidence, ())]
-        if run
-        else notes + _limits(evidence, baseline),
+        notes=notes,
         rpm=evidence.rpm,
         velocity_rms_mm_s=None if broken and status == UNUSABLE else velocity,
         zone=zone if not broken or zone in ("C", "D") else None,
@@ -123,6 +123,10 @@ def _too_little(meta: dict[str, Any], evidence: Evidence) -> str | None:
     sharpest = max(c.kurtosis for c in evidence.channels)
     if turned < _RESOLVING_REVOLUTIONS and sharpest > _IMPULSIVE:
         return f"it has impacts (kurtosis {sharpest:.0f}), but too few revolutions to place them"
+    if evidence.sweep_rpm:
+        return "its speed goes from {:.0f} to {:.0f} rpm; add a tachometer".format(
+            *evidence.sweep_rpm
+        )
     if orders < needed:
         rate_hz = 2 * needed * evidence.rpm / 60
         return f"it reaches only {orders:.1f}X; record at {rate_hz:.0f} Hz or more"
@@ -150,8 +154,6 @@ def _limits(evidence: Evidence, baseline: Sequence[Evidence]) -> list[str]:
         notes.append(f"it ends at {evidence.bandwidth_hz:.0f} Hz, below early bearing damage")
     elif _FEWEST_REVOLUTIONS <= evidence.revolutions < _RESOLVING_REVOLUTIONS:
         notes.append(f"{evidence.revolutions:.0f} revolutions show only plain bearing damage")
-    if not baseline and all(c.channel.quantity not in QUANTITIES for c in evidence.channels):
-        notes.append("with no unit of motion and no baseline, unbalance cannot be judged")
     if baseline:
         nearest = nearest_in_speed(baseline, evidence.rpm)[0].rpm
         if abs(nearest / evidence.rpm - 1) > SAME_SPEED:

@@ -1,6 +1,8 @@
 """A diagnosis in words."""
 
-from rotorkit.diagnosis.diagnosis import Diagnosis
+from collections.abc import Sequence
+
+from rotorkit.diagnosis.diagnosis import NO_BASELINE, Diagnosis
 from rotorkit.diagnosis.finding import Finding, figure
 from rotorkit.report.grid import printable
 
@@ -23,12 +25,18 @@ def headline(diagnosis: Diagnosis) -> str:
     return ", ".join(part for part in parts if part)
 
 
-def diagnosis_text(diagnosis: Diagnosis) -> str:
+def diagnoses_text(diagnoses: Sequence[Diagnosis], remedy: str) -> str:
+    """Each diagnosis. The lack of a baseline is noted once, with its ``remedy``."""
+    lacking = any(NO_BASELINE in diagnosis.notes for diagnosis in diagnoses)
+    return "\n".join([*map(_text, diagnoses), *[f"note: {NO_BASELINE}; {remedy}"] * lacking])
+
+
+def _text(diagnosis: Diagnosis) -> str:
     """The headline, and indented below it each finding with its evidence and what to check."""
     lines = [f"{diagnosis.source}: {headline(diagnosis)}"]
     for finding in diagnosis.findings:
         lines += [f"  {causes(finding)}", f"    {finding.evidence}", f"    Next: {finding.check}"]
     lines += [f"  {diagnosis.reason}"] if diagnosis.reason else []
     lines += [f"  too faint to act on: {causes(f)} ({f.evidence})" for f in diagnosis.faint]
-    lines += [f"  note: {note}" for note in diagnosis.notes]
+    lines += [f"  note: {note}" for note in diagnosis.notes if note != NO_BASELINE]
     return "\n".join(map(printable, lines))
