@@ -120,7 +120,7 @@ def test_info_and_export_list_the_findings(cli, saved):
     assert [row["fault"] for row in rows] == ["", "bearing_outer", "unbalance", ""]
     cli("export", saved, "-o", "d.npz")
     with np.load("d.npz") as arrays:
-        assert np.nanmax(arrays["orders"][2]) == pytest.approx(9.6, rel=0.15)
+        assert np.nanmax(arrays["orders"][2]) == pytest.approx(9.6, rel=0.04)
 
 
 def test_the_plot_names_the_peaks_and_marks_the_defects(saved):

@@ -89,6 +89,11 @@ def test_a_wrong_stated_speed_is_not_normal(stated):
     )
 
 
+def test_a_speed_stated_double_is_pointed_out():
+    diagnosis = diagnosis_of(recorded(sound(TURNS, [(1, 0.05), (2, 0.005)]), rpm=2760))
+    assert diagnosis.reason == "the vibration shows 1380 rpm, not the stated 2760"
+
+
 def test_a_run_up_with_no_tachometer_is_unusable():
     turns = turning(1380, 5, to_rpm=2400)
     diagnosis = diagnosis_of(

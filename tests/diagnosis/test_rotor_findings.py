@@ -40,6 +40,13 @@ def test_each_pattern_names_its_causes_and_what_parts_them(changed, causes, orde
     assert f"{order:.2f}X" in finding.evidence and "baseline" in finding.evidence and finding.check
 
 
+def test_unbalance_in_the_last_fifth_of_a_recording_is_found():
+    turns = turning(seconds=10)
+    late = 0.4 * np.sin(2 * np.pi * turns) * (turns > 0.8 * turns[-1])
+    signal = sound(turns, HEALTHY.items(), 1) + late
+    assert faults(diagnosis_of(recorded(signal), baseline=machine())) == ["unbalance"]
+
+
 def test_the_same_machine_is_normal_against_its_baseline():
     assert diagnosis_of(machine(HEALTHY | {1: 0.06}, 1), baseline=machine()).status == "normal"
 

@@ -7,7 +7,7 @@ import numpy as np
 from rotorkit.diagnosis.baseline import Normal
 from rotorkit.diagnosis.evidence import ChannelEvidence, Evidence
 from rotorkit.diagnosis.finding import FAINT, Finding
-from rotorkit.diagnosis.impacts import UNEXPLAINED, USUAL_DEPTH, Impacts, defect_orders
+from rotorkit.diagnosis.impacts import SHALLOWEST, UNEXPLAINED, USUAL_DEPTH, Impacts, defect_orders
 from rotorkit.diagnosis.symptoms import SHARP_KURTOSIS, keeps_time
 
 _PARTS = {
@@ -51,6 +51,11 @@ def bearing_findings(evidence: Evidence, normals: list[Normal | None]) -> list[F
 def _train(evidence: Evidence, fault: str, seen: ChannelEvidence, normal: Normal | None) -> Finding:
     impacts, strength = seen.impacts[fault], seen.impacts[fault].strength
     usual, said = USUAL_DEPTH, f"sound bearings show faint lines at most, under {USUAL_DEPTH:.0%}"
+    if impacts.depth < USUAL_DEPTH:
+        usual, said = (
+            SHALLOWEST,
+            f"a sound bearing's lines are less clear, or under {SHALLOWEST:.0%}",
+        )
     if before := [c.impacts[fault] for c in normal.healthy if fault in c.impacts] if normal else []:
         was = max(before, key=lambda each: each.strength)
         usual, said = was.depth, f"the baseline has {was.depth:.0%}"
@@ -60,13 +65,14 @@ def _train(evidence: Evidence, fault: str, seen: ChannelEvidence, normal: Normal
         strength = max(min(gained, max(strength, min(strength / FAINT, 1))), 0)
         strength = impacts.strength if impacts.strength >= _SEVERE else strength
     low, high = (f"{edge / 1000:.1f}" for edge in impacts.band_hz)
+    band = f"{low} to {high} kHz" if impacts.band_hz[0] else f"the band up to {high} kHz"
     sidebands = f" and {impacts.sidebands} sidebands" if impacts.sidebands > 1 else ""
     return Finding(
         fault=fault,
         strength=strength,
         evidence=f"{seen.channel.name}: impacts at {impacts.order:.2f}X "
         f"({_place(evidence, fault, impacts)}), with {impacts.harmonics} clear "
-        f"harmonic{'s' * (impacts.harmonics != 1)}{sidebands}, modulate {low} to {high} kHz by "
+        f"harmonic{'s' * (impacts.harmonics != 1)}{sidebands}, modulate {band} by "
         f"{impacts.depth:.0%}; {said}",
         check=_CHECK_ORDER if fault == UNEXPLAINED else _CHECK,
         channel=seen.channel.name,

@@ -118,7 +118,7 @@ def measure(
 
     each = []
     for i, values, envelope in zip(used, signal, envelopes, strict=True):
-        power = levels.power_spectrum(values)[: int(bandwidth_hz * seconds) + 1]
+        power = levels.power_spectrum(values, revolutions)[: int(bandwidth_hz * seconds) + 1]
         channel = channels[i].in_si()
         velocity = levels.as_velocity(power[: max(top, int(band.max()) + 2)], 1 / seconds, channel)
         overall = float(levels.rms_between(velocity, *band)[0])

@@ -24,7 +24,7 @@ _KEEPS_LINES = 0.7  # the strength from which a defect explains its lines
 _SIDEBAND_WEIGHT = 1.5
 _BALL_SIDEBANDS = 8
 _LONG_SERIES = 7
-_SHALLOWEST = 0.06  # modulation depth to act on, however clear
+SHALLOWEST = 0.06  # modulation depth to act on, however clear
 USUAL_DEPTH = 0.15  # the deepest clear comb seen on sound bearings
 _MOST_GAIN = 1.4
 _FLAT_BAND = 0.75  # the weight of a band in which nothing rings, where trains are often electrical
@@ -182,7 +182,7 @@ def _described(lines: Lines, comb: Comb, fault: str) -> Impacts:
     )
     return Impacts(
         order=float(comb.order),
-        strength=float(np.clip(strength, 0, depth / _SHALLOWEST)),
+        strength=float(np.clip(strength, 0, depth / SHALLOWEST)),
         depth=depth,
         harmonics=int(np.count_nonzero(own > LINE)),
         sidebands=int(np.count_nonzero(beside > LINE)),

@@ -19,6 +19,8 @@ BAND_EDGES_HZ = 10 * 2 ** np.r_[0:7, 7:12.1:0.5]
 WHIRL_ORDERS = (0.2, 0.49)
 
 _LOBE_BINS = 1.5  # either side; a Hann window leaves 98% of a tone within them
+_RAMP_REVOLUTIONS = 20
+_LOBE_ORDERS = 0.015  # and a window with such ramps leaves as much within these
 _WANDER = 0.003  # share by which an order strays while the speed is called steady
 _NOISE_POINTS = 25
 _HUMPS, _FEWEST_HUMP_BINS = 64, 256
@@ -26,12 +28,19 @@ _CHANCE_HUMP = 6  # over the root of the bins: the range of 64 means of logarith
 _SAMPLES_PER_TURN = 128
 
 
-def power_spectrum(signal: np.ndarray) -> np.ndarray:
-    """The mean square in each bin of ``signal`` (time,), through a Hann window."""
-    window = hann(len(signal)).astype(np.float32)
+def power_spectrum(signal: np.ndarray, revolutions: float = 0) -> np.ndarray:
+    """The mean square in each bin of ``signal`` (time,), through a Hann window.
+
+    Over many ``revolutions`` the window has a flat top, so that a fault near an end counts too.
+    """
+    ramp = int(len(signal) * _RAMP_REVOLUTIONS / max(revolutions, 2 * _RAMP_REVOLUTIONS))
+    window = np.ones(len(signal), np.float32)
+    window[:ramp], window[-ramp:] = np.split(hann(2 * ramp), 2)
     centred = (signal - signal.mean()).astype(np.float32)
     centred -= centred @ window / window.sum()
-    return np.abs(fft.rfft(centred * window)).astype(float) ** 2 * (16 / 3 / len(signal) ** 2)
+    return np.abs(fft.rfft(centred * window)).astype(float) ** 2 * (
+        2 / len(signal) / float(window @ window)
+    )
 
 
 def integrations(channel: Channel) -> int:
@@ -58,7 +67,7 @@ def velocity_by_angle(
     count = fft.next_fast_len(int(_SAMPLES_PER_TURN * (turns[-1] - turns[0])) + 1, real=True)
     angles = np.linspace(turns[0], turns[-1], count)
     at = np.interp(angles, turns, np.linspace(0, size, len(turns), endpoint=False))
-    return power_spectrum(np.interp(at, np.arange(size), velocity))
+    return power_spectrum(np.interp(at, np.arange(size), velocity), turns[-1] - turns[0])
 
 
 def rms_between(power: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
@@ -76,7 +85,7 @@ def at_orders(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The RMS at each order, and what the noise around it would read; NaN beyond the spectrum."""
     centres = orders * revolutions
-    half = np.maximum(_LOBE_BINS, _WANDER * centres)
+    half = np.maximum(max(_LOBE_BINS, _LOBE_ORDERS * revolutions), _WANDER * centres)
     reach = np.maximum(np.minimum(centres, revolutions) / 2, 3 * _LOBE_BINS)
     around = np.rint(centres[:, None] + np.outer(reach, np.linspace(-1, 1, _NOISE_POINTS)))
     nearby = np.sort(power[np.clip(around.astype(int), 1, len(power) - 1)], axis=-1)

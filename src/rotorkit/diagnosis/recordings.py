@@ -13,6 +13,7 @@ from rotorkit.data.quality import Quality
 from rotorkit.data.recordings import Recordings
 from rotorkit.diagnosis.electrical import MAINS_HZ
 from rotorkit.diagnosis.evidence import Evidence, measure
+from rotorkit.diagnosis.levels import ORDERS
 from rotorkit.dsp.speed import estimate_speed
 from rotorkit.dsp.tachometer import shaft_angle
 from rotorkit.errors import RotorkitError
@@ -24,6 +25,7 @@ _OTHER_SPEEDS = 4  # a stated speed may be wrong by up to this factor
 _SEARCH_REVOLUTIONS = 6  # in fewer, 2X passes for the speed
 _HUM = 0.003  # a line this near the mains is no speed
 _END_REVOLUTIONS, _SWEEP = 12, 0.08
+_HALF, _DWARFS = ORDERS.tolist().index(0.5), 3
 _DOMINANT = 0.8  # of the overall velocity
 
 
@@ -81,7 +83,7 @@ def measure_recording(
             "keep_spectra": keep_spectra,
         }
         evidence = measure(signal, rate_hz, rpm, channels, bearing, **options)
-        if not evidence.speed_found and evidence.revolutions >= _SEARCH_REVOLUTIONS:
+        if _doubts_speed(evidence, turns) and evidence.revolutions >= _SEARCH_REVOLUTIONS:
             other = estimate_speed(signal, rate_hz, rpm / _OTHER_SPEEDS, rpm * _OTHER_SPEEDS)
             if other and np.abs(other.rpm / 60 / MAINS_HZ - 1).min() < _HUM:
                 other = None
@@ -90,6 +92,12 @@ def measure_recording(
         if turns is None:
             evidence = replace(evidence, sweep_rpm=_sweep_rpm(signal, rate_hz, rpm))
         yield evidence
+
+
+def _doubts_speed(evidence: Evidence, turns: np.ndarray | None) -> bool:
+    """Whether nothing shows the speed, or a line at half of it dwarfs it."""
+    once, half = np.nansum([c.orders[[0, _HALF]] ** 2 for c in evidence.channels], axis=0)
+    return not evidence.speed_found or (turns is None and half > _DWARFS**2 * once)
 
 
 def _sweep_rpm(signal: np.ndarray, rate_hz: float, rpm: float) -> tuple[float, float] | None:

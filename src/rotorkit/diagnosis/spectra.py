@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from rotorkit.diagnosis.baseline import nearest_in_speed
 from rotorkit.diagnosis.evidence import ChannelEvidence, Evidence
@@ -14,7 +15,6 @@ from rotorkit.diagnosis.levels import TOP_ORDER
 POINTS = 960
 #: Each channel's three spectra, from order 0. They are NaN where they were not measured.
 SPECTRA = ("orders", "baseline_orders", "envelope")
-_HANN_BINS = 1.5
 
 
 def channel_summaries(
@@ -51,11 +51,12 @@ def channel_summaries(
 def _orders(evidence: Evidence, seen: ChannelEvidence) -> np.ndarray:
     """The amplitude spectrum in the unit in which findings quote a line."""
     assert seen.velocity_spectrum is not None
+    power = seen.velocity_spectrum  # a line spreads over three bins, and its peak gets their sum
+    is_peak = power == maximum_filter1d(power, 3)
+    power = np.where(is_peak, np.convolve(power, np.ones(3), "same"), power)
     orders = np.maximum(np.arange(len(seen.velocity_spectrum)), 1) / evidence.revolutions
     scale, _ = line_unit(seen.channel, orders * evidence.rpm / 60)
-    amplitude = np.where(
-        orders > 0.18, scale * np.sqrt(_HANN_BINS * seen.velocity_spectrum), np.nan
-    )
+    amplitude = np.where(orders > 0.18, scale * np.sqrt(power), np.nan)
     return _thinned(amplitude, TOP_ORDER * evidence.revolutions)
 
 
