@@ -9,7 +9,7 @@
 # The ImageNet rows need rotorkit's `imagenet` extra, and say "not measured" without it.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-studies="unseen-parts accuracy networks shaft-speed crack simulation search timings"
+studies="unseen-parts interference accuracy networks shaft-speed crack simulation search timings"
 usage() {
   echo "usage: $0 quick|full [STUDY...], where a study is one of: $studies" >&2
   exit 2
@@ -32,6 +32,10 @@ publish() { python benchmarks/doc_tables.py "docs/studies/$1.md" "$2" $check; }
 for study; do
   case $study-$profile in
     unseen-parts-*) python benchmarks/floors.py "$profile" ;;
+    interference-full)
+      python benchmarks/interference.py >"$out/interference.md"
+      publish unseen-parts interference <"$out/interference.md"
+      ;;
     accuracy-quick) python benchmarks/accuracy.py quick ;;
     accuracy-full)
       python benchmarks/accuracy.py full

@@ -59,7 +59,8 @@ class Lines:
         """Those of the ``grid`` at which one of these bands has a line, to spare a wide search."""
         orders = self.grid(low, high)
         rows = self.rows(orders)
-        return orders[(self.level[: rows[-1] + 1, bands] > _FIRST_LINE).any(axis=1)[rows]]
+        tallest = self.level[: rows[-1] + 1, bands].max(axis=1, initial=0)
+        return orders[tallest[rows] > _FIRST_LINE]
 
     def near_whole(self, orders: np.ndarray, share: float = EXACT) -> np.ndarray:
         return self.near(orders, np.rint(orders), share)

@@ -19,7 +19,7 @@ _NOISE_BINS = 20
 
 
 def at_mains(lines: Lines, orders: np.ndarray, shaft_hz: float) -> np.ndarray:
-    return lines.near(orders[:, None], MAINS_HZ / shaft_hz).any(axis=1)
+    return lines.near(orders[:, None], MAINS_HZ / shaft_hz).sum(axis=1) > 0
 
 
 def lessen_electrical(lines: Lines, shaft_hz: float, spared: Sequence[tuple[float, float]]) -> None:
