@@ -32,13 +32,13 @@ SCENARIOS = ("speed", "skewed", "healthy")
 SEEDS = {"spectral-cnn": 3, "cnn1d": 3, "cnn2d": 3, "go-cnn1d": 1}
 SOURCE_ONLY = "source-only"
 FEW = {"adabn": {"method": "adabn"}, "adda": {}}
-ALL = FEW | {
+USUAL = FEW | {name: {"method": name} for name in ("dann", "deepcoral", "mmd")}
+ALL = USUAL | {
     "adda, loss weight 0": {"loss_weight": 0},
-    **{name: {"method": name} for name in ("dann", "deepcoral", "mmd")},
     "adda with SMOTE": {"balance": "smote"},
     "adda as published": {"as_published": True},
 }
-METHODS = {"spectral-cnn": ALL, "cnn1d": ALL, "cnn2d": FEW, "go-cnn1d": FEW}
+METHODS = {"spectral-cnn": ALL, "cnn1d": USUAL, "cnn2d": FEW, "go-cnn1d": FEW}
 
 
 @cache

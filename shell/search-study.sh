@@ -15,7 +15,7 @@ if [[ $# != 1 && $# != 3 ]]; then
 fi
 work=$1 rig=${2:-$1/rig.h5} test_rpm=${3:-2000}
 read -ra seeds <<<"${SEEDS:-0 1 2 3 4}"
-generations=${GENERATIONS:-6}
+generations=${GENERATIONS:-5}
 mkdir -p "$work"
 
 # Run `rotorkit ARGUMENT... -o FILE`, unless FILE is there from an earlier run.

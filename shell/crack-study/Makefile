@@ -20,7 +20,7 @@ ifeq ($(PROFILE),full)
   SIMULATE ?= --takes 50
   PER_CLASS ?= 100
   TUNED ?= go-cnn1d
-  SEARCH_OPTIONS ?= --population 8 --generations 3 --max-cost 1
+  SEARCH_OPTIONS ?= --population 6 --generations 3 --max-cost 1
   STUDY_1 ?= lr cart svm rf ann jda bda easytl adabn dann deepcoral mmd adda
   STUDY_3 ?= A B C D E F
   ADDED ?= cnn1d_adabn cnn1d_adda tuned_adabn tuned_adda tuned_adabn_imbalanced \

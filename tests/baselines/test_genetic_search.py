@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from baselines.toy_search import TOY, Fatal, evaluate
+from baselines.toy_search import TOY, Fatal, evaluate, swollen
 
 from rotorkit.errors import RotorkitError, UsageError
 from rotorkit.nets.architecture import PRESETS
@@ -110,6 +110,13 @@ def test_a_dead_process_costs_one_candidate():
 
 
 @needs_pools
+def test_a_process_that_is_replaced_for_its_size_costs_nothing():
+    plan = Plan(population=4, generations=1)
+    outcomes = [c.outcome for c in search(plan, Processes(swollen, 1)).candidates]
+    assert len({outcome.seconds for outcome in outcomes}) > 1
+    assert [o.fitness for o in outcomes] == [c.outcome.fitness for c in search(plan).candidates]
+
+
 def test_a_dask_cluster_survives_lost_workers(tmp_path, monkeypatch):
     dask, distributed = pytest.importorskip("dask"), pytest.importorskip("distributed")
     expected = search()

@@ -1,9 +1,10 @@
 """A search space with a known best, importable by worker processes."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from loky import process_executor
 from optuna.distributions import IntDistribution
 
 from rotorkit.search.interface import Outcome, SearchSpace
@@ -32,3 +33,9 @@ class Fatal:
                 self.marker.touch()
             os._exit(1)
         return evaluate(task)
+
+
+def swollen(task):
+    """Makes loky think that its process leaks memory, and replace it."""
+    process_executor._MAX_MEMORY_LEAK_SIZE = process_executor._MEMORY_LEAK_CHECK_DELAY = -1e9
+    return replace(evaluate(task), seconds=os.getpid())

@@ -3,6 +3,7 @@
 import os
 import signal
 import threading
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -65,6 +66,7 @@ class Processes(Pool):
 
     def __init__(self, evaluate: Evaluate, jobs: int) -> None:
         self.evaluate, self._jobs = evaluate, jobs
+        warnings.filterwarnings("ignore", "A worker (stopped|was restarted)")  # nothing is lost
         self._executors: dict[Hashable, loky.ProcessPoolExecutor] = {}
 
     def close(self) -> None:
@@ -77,24 +79,25 @@ class Processes(Pool):
     def submit(self, worker: Hashable, task: Task) -> Future:
         with suppress(KeyError, loky.BrokenProcessPool):  # not started yet, or dead
             return self._executors[worker].submit(_try, task)
-        self._executors[worker] = executor = loky.ProcessPoolExecutor(1, initializer=_follow_parent)
-        executor.submit(_keep, self.evaluate)
-        return executor.submit(_try, task)
+        self._executors[worker] = loky.ProcessPoolExecutor(
+            1, initializer=_start, initargs=(self.evaluate,)
+        )
+        return self._executors[worker].submit(_try, task)
 
     def outcome(self, future: Future) -> Outcome:
         return LOST if isinstance(future.exception(), loky.BrokenProcessPool) else future.result()
 
 
-def _follow_parent() -> None:
-    """Leave Ctrl-C to the parent, and end with it even if it is killed."""
+def _start(evaluate: Evaluate) -> None:
+    """Keep ``evaluate``, leave Ctrl-C to the parent, and end with it even if it is killed.
+
+    loky runs this again when it replaces a process whose memory has grown.
+    """
+    global _evaluate
+    _evaluate = evaluate
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     parent = psutil.Process(os.getppid())
     threading.Thread(target=lambda: (parent.wait(), os._exit(1)), daemon=True).start()
-
-
-def _keep(evaluate: Evaluate) -> None:
-    global _evaluate
-    _evaluate = evaluate
 
 
 def _try(task: Task) -> Outcome:
