@@ -108,9 +108,8 @@ def _heading(what: str, rows: AnyRows, options: PlotOptions) -> str:
 
 
 def _finish(figure: Figure, axes: Axes, curves: list[_Curve]) -> None:
-    lines = axes.get_lines()[: len(curves)]
-    names = [literal(curve.name, 44) for curve in curves]
-    figure.legend(lines, names, loc="outside lower center", ncols=min(len(curves), 3))
+    named = {literal(c.name, 44): line for c, line in zip(curves, axes.get_lines(), strict=False)}
+    figure.legend(named.values(), named, loc="outside lower center", ncols=min(len(named), 3))
 
 
 def _order(curve: _Curve, channel: int, order: int) -> tuple[np.ndarray, np.ndarray]:
