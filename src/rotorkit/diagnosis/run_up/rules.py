@@ -210,7 +210,7 @@ def _unbalance(run: Comparison) -> Finding | None:
     """The median over speed, which a shifted or less damped resonance hardly moves."""
     now, peak, rises = run.now, run.now.peaks[1], []
     for each in run.healthy:
-        top = min(now.rpm[-1], each.rpm[-1])
+        top = min(now.rpm[-1], each.rpm[-1], 1.7 * each.critical_rpm)  # short of the next mode
         shared = (now.rpm >= max(each.rpm[0], 0.4 * top)) & (now.rpm <= top)
         if shared.any():
             before = np.interp(now.rpm[shared], each.rpm, each.once)
