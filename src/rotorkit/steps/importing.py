@@ -46,7 +46,7 @@ def from_array(
 
     Example: ``from_array(x, 25600, rpm=1750, unit="g", names=["x", "y"])``
     """
-    stated = {"label": label, "rpm": rpm, "group": group, "bearing": bearing}
+    stated: dict[str, Any] = {"label": label, "rpm": rpm, "group": group, "bearing": bearing}
     each: dict[str, Any] = {name: value for name, value in stated.items() if np.ndim(value)}
     options |= {name: value for name, value in stated.items() if name not in each}
     if np.ndim(signal) == 3:

@@ -8,7 +8,7 @@ import numpy as np
 from rotorkit.data.quality import Flag
 from rotorkit.ingest.cells import CLOCK, SECONDS
 from rotorkit.ingest.options import ImportOptions
-from rotorkit.ingest.readers.gaps import place_samples
+from rotorkit.ingest.readers.gaps import is_even, place_samples
 from rotorkit.ingest.readers.losses import HiddenLosses, place_by_rate, rules_out_losses
 from rotorkit.ingest.readers.reading import Reading, Series, Unreadable
 from rotorkit.ingest.readers.roles import is_counter, is_time
@@ -101,6 +101,8 @@ def _placed(
     times: np.ndarray, counters: list[Series], stated_step: float | None
 ) -> tuple[np.ndarray, np.ndarray, bool]:
     """The result of ``place_samples``, and whether no other samples can be missing."""
+    if not counters and is_even(np.diff(times)):
+        return np.arange(len(times)), np.empty(0, int), True
     positions, breaks = place_samples(times, stated_step)
     for counts in (_without_wraps(one.values.astype(float)) for one in counters):
         steps = np.diff(counts)

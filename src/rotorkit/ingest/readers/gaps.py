@@ -36,12 +36,16 @@ def place_samples(
     return np.arange(len(times)) + np.repeat(lost, counts), first[breaks]
 
 
+def is_even(steps: np.ndarray) -> bool:
+    return bool(0 < steps.max() < 1.1 * steps.min())
+
+
 def _place(
     times: np.ndarray, stated_step: float | None, size: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """``place_samples`` for stamps that each stand for ``size`` samples."""
     steps, positions = np.diff(times), np.arange(len(times))
-    if 0 < steps.max() < 1.1 * steps.min():
+    if is_even(steps):
         return positions, np.empty(0, int)
     if not (steps > 0).any() or np.count_nonzero(steps < 0) > np.count_nonzero(steps > 0):
         raise Unreadable("its time column does not run forward; sort the rows by time")
