@@ -64,6 +64,12 @@ def test_builtin_knows_a_race_on_other_resonances():
     assert [v["closest"] for v in verdicts] == ["healthy", "outer", "inner"]
 
 
+@pytest.mark.parametrize(("rate_hz", "reads_modulation"), [(3200, False), (4000, True)])
+def test_modulation_is_read_only_in_recordings_that_reach_60x(rate_hz, reads_modulation):
+    x = np.asarray(rk.embed("builtin", machine(1500, rate_hz=rate_hz, width=1, takes=1)).x)
+    assert np.isfinite(x).all() and x[:, 396:].any() == reads_modulation
+
+
 def test_the_published_network_reads_hertz_and_no_level():
     rows = machine(width=1, takes=2)
     model = rk.pretrain(rows, model="paper-cnn2d", epochs=1)

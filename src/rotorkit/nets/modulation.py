@@ -51,7 +51,10 @@ class ModulationFront(Front):
     def forward(self, x: Tensor) -> Tensor:
         lines = self.lines(modulation_spectra(x.flatten(0, 1)))
         combs = self.combs(torch.cat([lines.amax(dim=2), lines.mean(dim=2)], dim=1))
-        return torch.cat([super().forward(x).flatten(2), combs.unflatten(0, x.shape[:2])], dim=2)
+        combs = combs.unflatten(0, x.shape[:2])
+        if not self.training:  # with half of its scales missing, the branch would give only noise
+            combs = combs * x[:, :, SCALES // 2, :1].isfinite()
+        return torch.cat([super().forward(x).flatten(2), combs], dim=2)
 
 
 def _normed(layer: nn.Module, norm: nn.Module) -> tuple[nn.Module, ...]:
