@@ -89,7 +89,7 @@ def measure_recording(
                 other = None
             there = other and measure(signal, rate_hz, other.rpm, channels, bearing, **options)
             evidence = there if there and _dominates(there) else evidence
-        if turns is None:
+        if turns is None and not _is_steady(evidence):
             evidence = replace(evidence, sweep_rpm=_sweep_rpm(signal, rate_hz, rpm))
         yield evidence
 
@@ -98,6 +98,11 @@ def _doubts_speed(evidence: Evidence, turns: np.ndarray | None) -> bool:
     """Whether nothing shows the speed, or a line at half of it dwarfs it."""
     once, half = np.nansum([c.orders[[0, _HALF]] ** 2 for c in evidence.channels], axis=0)
     return not evidence.speed_found or (turns is None and half > _DWARFS**2 * once)
+
+
+def _is_steady(evidence: Evidence) -> bool:
+    """Whether the narrow line at 1X is most of a channel's velocity, which no sweep leaves it."""
+    return any(c.orders[0] > _DOMINANT * c.velocity for c in evidence.channels)
 
 
 def _sweep_rpm(signal: np.ndarray, rate_hz: float, rpm: float) -> tuple[float, float] | None:
