@@ -9,7 +9,7 @@ from signals import machine, recordings
 
 import rotorkit as rk
 from rotorkit.data import leaks
-from rotorkit.dsp.fingerprint import fingerprint, shared
+from rotorkit.dsp.fingerprint import fingerprints, shared
 from rotorkit.errors import LeakError
 
 TIME = np.arange(20_000) / 10_000
@@ -142,7 +142,7 @@ def test_overlapping_files_are_split_in_time_as_one_signal():
 
 
 def matches(signals):
-    prints = [*enumerate(fingerprint(signal.astype(np.float32)) for signal in signals)]
+    prints = [*enumerate(fingerprints(signal[None].astype(np.float32))[0] for signal in signals)]
     return shared(prints, prints)
 
 
@@ -190,7 +190,7 @@ def test_measured_recordings_of_one_machine_are_independent(real_data, name):
 
 @pytest.mark.parametrize("signal", [np.zeros(500), np.full(500, np.nan), np.arange(500), [1, 2]])
 def test_a_signal_without_noise_to_read_has_no_fingerprint(signal):
-    assert not len(fingerprint(np.array(signal, np.float32)))
+    assert not len(fingerprints(np.array([signal], np.float32))[0])
 
 
 def test_other_mountings_are_claimed_only_when_groups_were_given(rig, model):

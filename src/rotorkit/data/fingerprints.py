@@ -11,8 +11,9 @@ from collections.abc import Callable
 import numpy as np
 
 from rotorkit.data.table import Table
-from rotorkit.dsp.fingerprint import LANDMARK, MOST_SAMPLES, fingerprint, shared
-from rotorkit.dsp.outline import OUTLINE, outline, rounded_copies
+from rotorkit.dsp.fingerprint import LANDMARK, MOST_SAMPLES, Named, fingerprints, shared
+from rotorkit.dsp.outline import OUTLINE, outlines, rounded_copies
+from rotorkit.parallel import thread_map
 
 
 def fingerprinted(meta: Table, read: Callable[[int, int, int], np.ndarray]) -> Table:
@@ -21,18 +22,27 @@ def fingerprinted(meta: Table, read: Callable[[int, int, int], np.ndarray]) -> T
     An augmented copy is left out if its original is there.
     """
     measured = set(meta["recording"][meta["synthetic"] == ""])
-    pieces: dict[str, list[bytes]] = {}
-    for row, recording in enumerate(meta["recording"].tolist()):
-        if meta["synthetic"][row] and recording in measured:
-            continue
-        length, first = int(meta["samples"][row]), int(meta["start"][row])
+    rows = [
+        row
+        for row, recording in enumerate(meta["recording"].tolist())
+        if not (meta["synthetic"][row] and recording in measured)
+    ]
+
+    def encoded(row: int) -> list[bytes]:
+        length, first, own = int(meta["samples"][row]), int(meta["start"][row]), []
         size = -(-length // -(-length // MOST_SAMPLES))
         for start in range(0, length, size):
-            for channel in read(row, start, min(start + size, length)):
-                landmarks = fingerprint(channel, first + start)
-                pieces.setdefault(recording, []).append(b64encode(landmarks.tobytes()))
-                if not start and len(smooth := outline(channel, first)):
-                    pieces[recording].append(b"~" + b64encode(smooth.tobytes()))
+            signal = read(row, start, min(start + size, length))
+            smooth = {} if start else outlines(signal, first)
+            for channel, landmarks in enumerate(fingerprints(signal, first + start)):
+                own.append(b64encode(landmarks.tobytes()))
+                if channel in smooth:
+                    own.append(b"~" + b64encode(smooth[channel].tobytes()))
+        return own
+
+    pieces: dict[str, list[bytes]] = {}
+    for row, own in zip(rows, thread_map(encoded, rows), strict=True):
+        pieces.setdefault(meta["recording"][row], []).extend(own)
     cells = [b" ".join(own).decode() for own in pieces.values()]
     return Table({"recording": [*pieces], "fingerprint": np.array(cells, object)})
 
@@ -50,17 +60,18 @@ def cells_of(fingerprints: Table) -> dict[str, str]:
 
 def copies(ours: dict[str, str], theirs: dict[str, str]) -> list[tuple[str, str, int]]:
     """Each ``(a, b, shift)`` such that sample n of our recording a is n + shift of their b."""
-    found: set[tuple[str, str, int]] = set()
-    for match, kind in ((shared, LANDMARK), (rounded_copies, OUTLINE)):
-        pieces = _decoded(ours, kind)
-        found.update(match(pieces, pieces if theirs is ours else _decoded(theirs, kind)))
-    return sorted(found)
+    landmarks, smooth = own = _decoded(ours)
+    other_landmarks, other_smooth = own if theirs is ours else _decoded(theirs)
+    return sorted({*shared(landmarks, other_landmarks), *rounded_copies(smooth, other_smooth)})
 
 
-def _decoded(cells: dict[str, str], kind: np.dtype) -> list[tuple[str, np.ndarray]]:
-    return [
-        (recording, np.frombuffer(b64decode(piece.removeprefix("~")), kind))
-        for recording, cell in cells.items()
-        for piece in cell.split()
-        if piece.startswith("~") == (kind is OUTLINE)
-    ]
+def _decoded(cells: dict[str, str]) -> tuple[Named, Named]:
+    """The landmarks of each piece, and the outlines."""
+    landmarks, smooth = [], []
+    for recording, cell in cells.items():
+        for piece in cell.split():
+            if piece.startswith("~"):
+                smooth.append((recording, np.frombuffer(b64decode(piece[1:]), OUTLINE)))
+            else:
+                landmarks.append((recording, np.frombuffer(b64decode(piece), LANDMARK)))
+    return landmarks, smooth

@@ -21,6 +21,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 LANDMARK = np.dtype(
     [("position", "<i8"), ("key", "<u8"), ("shape", "<u8"), ("bend", "<f4"), ("values", "<f4", 2)]
 )
+#: Fingerprints or outlines, each with the name of its signal.
+Named = Sequence[tuple[str, np.ndarray]]
 #: Fingerprint longer signals in pieces, so that the work for each landmark is bounded.
 MOST_SAMPLES = 65_536
 
@@ -41,70 +43,82 @@ _AMPLE = 16  # coinciding landmarks; fewer must fit more closely, since chance m
 
 
 @np.errstate(invalid="ignore", over="ignore")
-def fingerprint(signal: np.ndarray, start: int = 0) -> np.ndarray:
-    """The landmarks of one channel (time,), in order, with positions counted from ``start``.
+def fingerprints(signal: np.ndarray, start: int = 0) -> list[np.ndarray]:
+    """The landmarks of each channel of ``signal`` (channels, time), in order.
 
-    A signal that repeats itself without noise has none: any stretch of it is like any other.
+    Their positions count from ``start``. A channel that repeats itself without noise has none: any
+    stretch of it is like any other.
     """
-    bend = np.diff(signal, 2)
-    block = min(max(_SHORTEST_BLOCK, len(signal) // _LANDMARKS), _LONGEST_BLOCK)
-    count = (len(bend) - _REACH) // block
-    if count < 1 or not 0 < np.ptp(bend) < np.inf:
-        return np.empty(0, LANDMARK)
-    sizes = np.abs(bend[_REACH : _REACH + count * block]).reshape(count, block)
-    at = _REACH + block * np.arange(count) + sizes.argmax(axis=1)
-    at = at[bend[at] != 0]
-    before = sliding_window_view(bend, _REACH)[at - _REACH]
-    noise, found = before @ _whitener(bend), np.empty(len(at), LANDMARK)
-    shape = before[:, 1 :: _REACH // 8 + 1] * np.sign(bend[at, None])
-    ratios = shape / np.maximum(np.abs(shape).max(axis=1, keepdims=True), np.finfo("f4").tiny)
-    found["shape"] = np.rint(_RATIO_STEPS * ratios).astype("i1").view("<u8").ravel()
-    found["key"] = np.packbits((noise > 0) == (bend[at, None] > 0), axis=1).view("<u8").ravel()
-    found["position"], found["bend"] = start + at, bend[at]
-    found["values"] = signal[at[:, None] - [0, _REACH - 1]]
-    repeats = len(found) - len({*found["shape"].tolist()})
-    return found[:0] if repeats > _REPEATING_SHARE * len(found) else found
+    block = min(max(_SHORTEST_BLOCK, signal.shape[1] // _LANDMARKS), _LONGEST_BLOCK)
+    count = (signal.shape[1] - 2 - _REACH) // block
+    if count < 1:
+        return [np.empty(0, LANDMARK)] * len(signal)
+    bend, channel = np.diff(signal, 2), np.arange(len(signal))[:, None]
+    span = np.ptp(bend, axis=1)
+    bend[~((span > 0) & (span < np.inf))] = 0
+    sizes = np.abs(bend[:, _REACH : _REACH + count * block]).reshape(-1, count, block)
+    at = _REACH + block * np.arange(count) + sizes.argmax(axis=-1)
+    sharpest = bend[channel, at][..., None]
+    before = sliding_window_view(bend, _REACH, axis=1)[channel, at - _REACH]
+    noise, found = before @ _whiteners(bend), np.empty(at.shape, LANDMARK)
+    shape = before[..., 1 :: _REACH // 8 + 1] * np.sign(sharpest)
+    ratios = shape / np.maximum(np.abs(shape).max(axis=-1, keepdims=True), np.finfo("f4").tiny)
+    found["shape"] = np.rint(_RATIO_STEPS * ratios).astype("i1").view("<u8")[..., 0]
+    found["key"] = np.packbits((noise > 0) == (sharpest > 0), axis=-1).view("<u8")[..., 0]
+    found["position"], found["bend"] = start + at, sharpest[..., 0]
+    found["values"] = signal[channel[..., None], at[..., None] - [0, _REACH - 1]]
+    return [_unless_periodic(own.compress(own["bend"] != 0)) for own in found]
 
 
-def _whitener(signal: np.ndarray) -> np.ndarray:
-    """The matrix (reach, bits) that gives the error of linear prediction at every other sample."""
-    rows = sliding_window_view(signal, _ORDER + 1)[:: 1 + len(signal) // 2048].astype(float)
-    gram, identity = rows.T @ rows, np.eye(_ORDER + 1)
-    taps = np.linalg.solve(gram + (_FLOOR * gram.max() or 1) * identity, identity[-1])
-    matrix, bit = np.zeros((_REACH, _KEY_BITS), np.float32), np.arange(_KEY_BITS)[:, None]
-    matrix[2 * bit + np.arange(_ORDER + 1), bit] = taps / taps[-1]
-    return matrix
+def _unless_periodic(landmarks: np.ndarray) -> np.ndarray:
+    repeats = len(landmarks) - len({*landmarks["shape"].tolist()})
+    return landmarks[:0] if repeats > _REPEATING_SHARE * len(landmarks) else landmarks
 
 
-def shared(
-    ours: Sequence[tuple[str, np.ndarray]], theirs: Sequence[tuple[str, np.ndarray]]
-) -> list[tuple[str, str, int]]:
+def _whiteners(signal: np.ndarray) -> np.ndarray:
+    """Matrices (channels, reach, bits) for the error of linear prediction at every other sample."""
+    runs = sliding_window_view(signal, _ORDER + 1, axis=1)[:, :: 1 + signal.shape[1] // 2048]
+    rows, identity = runs.astype(float), np.eye(_ORDER + 1)
+    gram = rows.mT @ rows
+    floor = _FLOOR * gram.max(axis=(1, 2), keepdims=True)
+    taps = np.linalg.solve(gram + np.where(floor, floor, 1) * identity, identity[-1])
+    matrices = np.zeros((len(signal), _REACH, _KEY_BITS), np.float32)
+    bit = np.arange(_KEY_BITS)[:, None]
+    matrices[:, 2 * bit + np.arange(_ORDER + 1), bit] = (taps / taps[:, -1:])[:, None]
+    return matrices
+
+
+def shared(ours: Named, theirs: Named) -> list[tuple[str, str, int]]:
     """Each ``(a, b, shift)`` such that sample n of our signal a is n + shift of their signal b.
 
-    Both sides list fingerprints, each with its signal's name. A name is not compared with itself.
+    A name is not compared with itself.
     """
     found: set[tuple[str, str, int]] = set()
-    for i, j, shift in _candidates(*([marks for _, marks in side] for side in (ours, theirs))):
+    for i, j, shift in _candidates(ours, theirs):
         (a, first), (b, second) = ours[i], theirs[j]
-        if a == b or (a, b, shift) in found:
+        if (a, b, shift) in found:
             continue
         if (ours is theirs and (b, a, -shift) in found) or _is_copy(first, second, shift):
             found.add((a, b, shift))
     return sorted(found)
 
 
-def _candidates(ours: list[np.ndarray], theirs: list[np.ndarray]) -> set[tuple[int, int, int]]:
-    """The positions in both lists, and the shift, of fingerprints that have a like landmark."""
+def _candidates(ours: Named, theirs: Named) -> set[tuple[int, int, int]]:
+    """The positions in both lists, and the shift, of two signals that have a like landmark."""
     if not ours or not theirs:
         return set()
-    a, b = (np.frombuffer(b"".join(map(bytes, side)), LANDMARK) for side in (ours, theirs))
-    i, j = (np.repeat(np.arange(len(side)), [*map(len, side)]) for side in (ours, theirs))
+    sides = [[marks for _, marks in side] for side in (ours, theirs)]
+    a, b = (np.frombuffer(b"".join(map(bytes, side)), LANDMARK) for side in sides)
+    i, j = (np.repeat(np.arange(len(side)), [*map(len, side)]) for side in sides)
     pairs = [*equal_numbers(a["shape"], b["shape"])]
     for part in _KEY_PARTS:
         for equal in equal_numbers(a["key"] & part, b["key"] & part):
             differing = np.bitwise_count(a["key"][equal[0]] ^ b["key"][equal[1]])
             pairs.append(equal[:, differing <= _ALIKE_BITS])
     left, right = np.concatenate(pairs, axis=1)
+    signal = np.unique([name for name, _ in (*ours, *theirs)], return_inverse=True)[1]
+    apart = signal[i[left]] != signal[len(ours) + j[right]]
+    left, right = left[apart], right[apart]
     shift = b["position"][right] - a["position"][left]
     _, once = np.unique((i[left] * len(theirs) + j[right]) * _MIXER + shift, return_index=True)
     return set(
@@ -115,11 +129,15 @@ def _candidates(ours: list[np.ndarray], theirs: list[np.ndarray]) -> set[tuple[i
 def equal_numbers(ours: np.ndarray, theirs: np.ndarray) -> Iterator[np.ndarray]:
     """Positions (2, pairs) of equal numbers: for each of ``ours``, a few of ``theirs``."""
     mine, order = np.argsort(ours), np.argsort(theirs)
-    at, end = (np.searchsorted(theirs[order], ours[mine], side) for side in ("left", "right"))
+    ours, theirs = ours[mine], theirs[order]
+    at, end = (np.searchsorted(theirs, ours, side) for side in ("left", "right"))
+    mine, at, end = (each[at < end] for each in (mine, at, end))
     for _ in range(_MOST_CANDIDATES):
-        mine, at, end = (each[at < end] for each in (mine, at, end))
         yield np.array([mine, order[at]])
         at += 1
+        mine, at, end = (each[at < end] for each in (mine, at, end))
+        if not len(mine):
+            return
 
 
 def _is_copy(a: np.ndarray, b: np.ndarray, shift: int) -> bool:

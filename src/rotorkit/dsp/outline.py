@@ -4,12 +4,10 @@ The outline of a signal is a few samples from its start, far enough apart to sur
 outline is the original's after one scale and offset, to within the rounding of its last digit.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from rotorkit.dsp.fingerprint import equal_numbers
+from rotorkit.dsp.fingerprint import Named, equal_numbers
 
 _VALUES, _STRIDE = 64, 7
 #: ``surprise`` is the RMS of what a few steady tones cannot explain of the ``values``.
@@ -18,39 +16,47 @@ OUTLINE = np.dtype([("position", "<i8"), ("surprise", "<f4"), ("values", "<f4", 
 _SMOOTH = 0.7  # the second differences of a smooth signal are smaller than this share of it
 _ORDER = 6  # of the prediction: three tones
 _KEY_PARTS = [np.uint64(2**64 - 1), *(np.uint64(0xFFFF << bit) for bit in range(0, 49, 8))]
+_PAIRS_AT_ONCE = 1024
 _MOST_DIGITS = 6  # float32 holds no more
 _MISFIT = 0.36  # of the last digit: rounding leaves 0.29, and two roundings 0.41
 _LEAST_SURPRISE = 0.6  # of the last digit; with less, another recording could round alike
 
 
-def outline(signal: np.ndarray, start: int = 0) -> np.ndarray:
-    """The outline of one channel (time,) as an array of one, or of none if it is not smooth."""
-    head = signal[: _VALUES * _STRIDE].astype(float)
-    values = head[::_STRIDE]
-    whole = len(head) == _VALUES * _STRIDE and np.isfinite(head).all() and np.ptp(values) > 0
-    if not (whole and np.diff(head, 2).std() < _SMOOTH * values.std()):
-        return np.empty(0, OUTLINE)
+@np.errstate(invalid="ignore")
+def outlines(signal: np.ndarray, start: int = 0) -> dict[int, np.ndarray]:
+    """The outline of each smooth channel of ``signal`` (channels, time), by its position."""
+    head = signal[:, : _VALUES * _STRIDE].astype(float)
+    if head.shape[1] < _VALUES * _STRIDE:
+        return {}
+    values = head[:, ::_STRIDE]
+    smooth = np.diff(head, 2).std(axis=1) < _SMOOTH * values.std(axis=1)  # false with a NaN
+    return {i: _outline(values[i], start) for i in np.flatnonzero(smooth).tolist()}
+
+
+def _outline(values: np.ndarray, start: int) -> np.ndarray:
     runs = sliding_window_view(values, _ORDER + 1)
     surprise = np.linalg.svd(runs - runs.mean(axis=0), compute_uv=False)[-1] / np.sqrt(len(runs))
     return np.array([(start, surprise, values)], OUTLINE)
 
 
-def rounded_copies(
-    ours: Sequence[tuple[str, np.ndarray]], theirs: Sequence[tuple[str, np.ndarray]]
-) -> list[tuple[str, str, int]]:
+def rounded_copies(ours: Named, theirs: Named) -> list[tuple[str, str, int]]:
     """Like ``fingerprint.shared``, for lists of outlines."""
     if not ours or not theirs:
         return []
     a, b = (np.frombuffer(b"".join(bytes(x) for _, x in side), OUTLINE) for side in (ours, theirs))
     digits = [_last_digit(side["values"].astype(float)) for side in (a, b)]
     keys = [np.packbits(_centred(side) > 0, axis=1).view("<u8").ravel() for side in (a, b)]
+    equal = (
+        pairs for part in _KEY_PARTS for pairs in equal_numbers(keys[0] & part, keys[1] & part)
+    )
+    candidates = np.unique(np.concatenate([i * len(b) + j for i, j in equal]))
     found: set[tuple[str, str, int]] = set()
-    for part in _KEY_PARTS:
-        for i, j in equal_numbers(keys[0] & part, keys[1] & part):
-            same = _rounds_to(a[i], b[j], digits[1][j]) | _rounds_to(b[j], a[i], digits[0][i])
-            for one, other in zip(i[same], j[same], strict=True):
-                shift = int(b["position"][other] - a["position"][one])
-                found.add((ours[one][0], theirs[other][0], shift))
+    for start in range(0, len(candidates), _PAIRS_AT_ONCE):
+        i, j = np.divmod(candidates[start : start + _PAIRS_AT_ONCE], len(b))
+        same = _rounds_to(a[i], b[j], digits[1][j]) | _rounds_to(b[j], a[i], digits[0][i])
+        for one, other in zip(i[same], j[same], strict=True):
+            shift = int(b["position"][other] - a["position"][one])
+            found.add((ours[one][0], theirs[other][0], shift))
     return sorted(pair for pair in found if pair[0] != pair[1])
 
 
