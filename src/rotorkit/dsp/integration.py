@@ -23,7 +23,9 @@ def integrate(signal: np.ndarray, rate_hz: float, *, times: int, highpass_hz: fl
     spectrum = np.fft.rfft(signal)
     omega = 2 * np.pi * rate_hz / length * np.arange(spectrum.shape[-1])
     gain = np.r_[0, 1 / (1j * omega[1:])].astype(spectrum.dtype)
-    integrals = np.stack([np.fft.irfft(spectrum * gain**n, length) for n in range(1, times + 1)])
+    integrals = np.empty((times, *signal.shape), spectrum.real.dtype)
+    for power, integral in enumerate(integrals, 1):
+        np.fft.irfft(spectrum * gain**power, length, out=integral)
     basis, fit = _drift(length, min(int(2 * highpass_hz * length / rate_hz), _MOST_COSINES))
     flat = integrals.reshape(-1, length)
     flat -= flat @ fit @ basis

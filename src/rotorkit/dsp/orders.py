@@ -12,20 +12,23 @@ def hann(length: int) -> np.ndarray:
     return np.sin(np.pi * (np.arange(length) + 0.5) / length) ** 2
 
 
-def fourier_sums(signal: np.ndarray, cycles_per_sample: np.ndarray) -> np.ndarray:
+def fourier_sums(
+    signal: np.ndarray, cycles_per_sample: np.ndarray, which: np.ndarray | slice = slice(None)
+) -> np.ndarray:
     """``sum(signal[t] * exp(-2j pi f (t - middle)))`` at any frequencies f.
 
     ``signal`` is (rows, channels, time) and the frequencies are (rows, tones); the result is
     (rows, channels, tones). Writing t = a B + b splits each exponential into two short tables, so
-    the work is one matrix product.
+    the work is one matrix product. Rows that share their frequencies may share those tables too:
+    ``which`` then gives each row's place in ``cycles_per_sample``.
     """
     rows, channels, length = signal.shape
     size = isqrt(length) + 1
     folded = np.zeros((rows, channels, size * size), np.float32)
     folded[..., :length] = signal
     step = -cycles_per_sample[:, None, :]
-    within = phasor(step * np.arange(size)[:, None])
-    across = phasor(step * (size * np.arange(size) - (length - 1) / 2)[:, None])
+    within = phasor(step * np.arange(size)[:, None])[which]
+    across = phasor(step * (size * np.arange(size) - (length - 1) / 2)[:, None])[which]
     partial = (folded.reshape(rows, -1, size) @ within.view(np.float32)).view(np.complex64)
     return (partial.reshape(rows, channels, size, -1) * across[:, None]).sum(axis=2)
 
@@ -65,7 +68,7 @@ def order_phasors(
         both = used[:, :, None] & used[:, None, :]
         return np.linalg.inv(np.where(both, gram / 2, np.eye(gram.shape[-1])))[which]
 
-    sums = fourier_sums(signal * hann(length).astype(signal.dtype), tones[which])
+    sums = fourier_sums(signal * hann(length).astype(signal.dtype), tones, which)
     cosines = sums.real @ inverse(apart + mirrored, valid)
     sines = sums.imag @ inverse(apart - mirrored, tones > 0)
     return np.where(valid[which, None], cosines + 1j * sines, np.nan)[..., 1:]

@@ -12,7 +12,7 @@ import numpy as np
 from rotorkit.dsp.batches import in_batches
 from rotorkit.dsp.integration import QUANTITIES
 from rotorkit.dsp.orders import hann
-from rotorkit.dsp.spectra import zero_padded
+from rotorkit.dsp.spectra import real_fft, zero_padded
 
 FEWEST_REVOLUTIONS = 3
 HARMONICS = np.arange(1, 11)
@@ -95,7 +95,7 @@ def _envelope(spectrum: np.ndarray, revolutions: np.ndarray) -> tuple[np.ndarray
     square = envelope * envelope
     kurtosis = np.vecdot(square, square) / square.sum(axis=-1) ** 2
     kurtosis *= (window**2).sum() ** 2 / (window**4).sum()
-    depth = _quarter_order_power(_power(np.fft.rfft(envelope - window), size), revolutions)
+    depth = _quarter_order_power(_power(real_fft(envelope - window), size), revolutions)
     return np.sqrt(2 * depth).reshape(*kurtosis.shape[:-1], -1), kurtosis
 
 
@@ -130,7 +130,7 @@ def signature(
     centred *= window
     centred *= (1 / scale).astype(np.float32)
     edges = band_edges_hz(band_hz)[None] * length / rate_hz
-    spectrum = np.fft.rfft(centred)[..., : int(edges.max()) + 2]
+    spectrum = real_fft(centred)[..., : int(edges.max()) + 2]
     power, revolutions = _power(spectrum, length), rpm / 60 * length / rate_hz
     derivatives = np.array([QUANTITIES.index(quantity) for quantity in quantities])[:, None]
 

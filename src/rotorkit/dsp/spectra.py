@@ -14,6 +14,13 @@ def zero_padded(signal: np.ndarray, size: int) -> np.ndarray:
     return padded
 
 
+def real_fft(signal: np.ndarray) -> np.ndarray:
+    """``np.fft.rfft`` in the precision of ``signal``. Unscaled, NumPy works on float64 copies."""
+    spectrum = np.fft.rfft(signal, norm="forward")
+    spectrum *= signal.shape[-1]
+    return spectrum
+
+
 def amplitude_spectrum(signal: np.ndarray, rate: float) -> tuple[np.ndarray, np.ndarray]:
     """Frequencies in the unit of ``rate``, and the peak amplitudes of ``signal`` (..., time).
 
