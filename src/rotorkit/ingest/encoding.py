@@ -1,7 +1,5 @@
 """Bytes to text."""
 
-from charset_normalizer import from_bytes
-
 from rotorkit.ingest.readers.reading import Unreadable
 
 # A table of numbers has too few letters to tell one single-byte code page from another.
@@ -10,6 +8,8 @@ _USUAL = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
 
 def decode(data: bytes, encoding: str | None = None) -> str:
     """The text in ``data``, without a byte-order mark, and with ``\\n`` ending every line."""
+    from charset_normalizer import from_bytes
+
     match = from_bytes(data, cp_isolation=[encoding] if encoding else _USUAL, threshold=2).best()
     if match is None or "\0" in (text := str(match)):
         if b"\0\0\0" in data[:4096] and not encoding:

@@ -8,8 +8,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from rotorkit.errors import RotorkitError
 from rotorkit.io.handle import let_go
 from rotorkit.io.interrupts import uninterrupted
@@ -64,6 +62,8 @@ def workplace(beside: Path, mode: int = 0o777) -> Iterator[Path]:
 
     A live process holds a lock beside its folder, which tells it from an abandoned one.
     """
+    from filelock import FileLock
+
     stem = f"{_MARK}{zlib.crc32(os.fsencode(beside.name)):08x}"  # the name itself may be too long
     sweep(beside.parent, stem)
     folder = beside.with_name(f"{stem}-{os.urandom(4).hex()}")
@@ -77,6 +77,8 @@ def workplace(beside: Path, mode: int = 0o777) -> Iterator[Path]:
 
 def sweep(parent: Path, stem: str = f"{_MARK}????????") -> None:
     """Remove the workplaces that killed processes left in ``parent``."""
+    from filelock import FileLock, Timeout
+
     for left in parent.glob(f"{stem}-????????"):
         with suppress(Timeout, OSError):
             with FileLock(f"{left}.lock", blocking=False):

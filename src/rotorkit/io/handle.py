@@ -7,7 +7,7 @@ import tempfile
 import weakref
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import IO
 
@@ -33,6 +33,11 @@ def has_signature(path: str | os.PathLike[str]) -> bool:
 
 def _is_hdf5(head: bytes) -> bool:
     return bool(_AS_TEXT.match(head.replace(b"\0", b"")))
+
+
+def _dataset(file: h5py.File, name: str) -> h5py.Dataset:
+    """``file[name]``, without asking each time what kind of object and of file this is."""
+    return h5py.Dataset(h5py.h5d.open(file.id, name.encode()), readonly=True)
 
 
 class Handle:
@@ -72,7 +77,7 @@ class Handle:
         with self.reading():
             file = self.file = self._opened.enter_context(h5py.File(place, "r", locking=False))
         # Opening a dataset costs as much as reading a megabyte of it.
-        self.dataset = lru_cache(maxsize=8)(file.__getitem__)
+        self.dataset = lru_cache(maxsize=8)(partial(_dataset, file))
 
     def _raw(self) -> AbstractContextManager[IO[bytes]]:
         return self._place.open("rb") if isinstance(self._place, Path) else nullcontext(self._place)
