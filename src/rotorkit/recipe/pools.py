@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from rotorkit.data.labels import is_healthy
 from rotorkit.data.model import Fitted, Model
 from rotorkit.data.recordings import Recordings
 from rotorkit.data.samples import AnyRows, Samples
@@ -43,6 +44,7 @@ def _overruled(model: Model, target: AnyRows, pool: Samples, data: Unlabelled) -
     sensors = as_seen_by(target, model).with_channels(model.channels)
     row_of = {name: row for row, name in enumerate(target.meta["recording"])}
     origin = np.array([row_of[name] for name in pool.meta["recording"]])
-    pairs = judged(model, pool, data, sensors, origin)
+    healthy = (said for said in conclusions(model, pool.meta, data) if is_healthy(said.prediction))
+    pairs = judged(model, pool, data, sensors, origin, healthy)
     first = [said.rows[0] for said, verdict in pairs if said.prediction != verdict.prediction]
     return np.isin(data.recording, data.recording[first])

@@ -1,8 +1,9 @@
 """From rows to one verdict for each recording."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from rotorkit.dsp.velocity import velocity_band_hz, velocity_mean_square
 from rotorkit.feedback import note
 from rotorkit.learn import catalogue, inputs
 from rotorkit.learn.interface import Explanation, Unlabelled
+from rotorkit.parallel import thread_map
 from rotorkit.recipe import second_opinion
 from rotorkit.recipe.bring import as_seen_by, to_model
 from rotorkit.recipe.conclusions import Conclusion, conclusions
@@ -48,23 +50,34 @@ def judge(model: Model, rows: AnyRows) -> list[Verdict]:
         samples = to_model(rows.take(good), model)
         origin = good[samples.meta["take"]] if sensors else good  # of each window, among the rows
         data = inputs.unlabelled(samples)
-        for said, verdict in judged(model, samples, data, sensors, origin):
-            row = origin[said.rows[0]]
-            if sensors and verdict.prediction == UNKNOWN_LABEL:
-                verdict = second_opinion.with_findings(verdict, sensors, row)
-            velocity = _velocity_rms_mm_s(sensors, row) if sensors else None
+        each = judged(model, samples, data, sensors, origin, conclusions(model, samples.meta, data))
+        placed = ((origin[said.rows[0]], verdict) for said, verdict in each)
+        for row, verdict in thread_map(partial(_measured, sensors), placed) if sensors else placed:
             rpm = verdicts[recording[row]].rpm  # in a run-up, each window has its own
-            verdicts[recording[row]] = replace(verdict, rpm=rpm, velocity_rms_mm_s=velocity)
+            verdicts[recording[row]] = replace(verdict, rpm=rpm)
     return verdicts
 
 
+def _measured(sensors: Recordings, placed: tuple[int, Verdict]) -> tuple[int, Verdict]:
+    """A row and its verdict, to which is added what only the whole signal shows."""
+    row, verdict = placed
+    if verdict.prediction == UNKNOWN_LABEL:
+        verdict = second_opinion.with_findings(verdict, sensors, row)
+    return row, replace(verdict, velocity_rms_mm_s=_velocity_rms_mm_s(sensors, row))
+
+
 def judged(
-    model: Model, samples: Samples, data: Unlabelled, sensors: Recordings | None, origin: np.ndarray
+    model: Model,
+    samples: Samples,
+    data: Unlabelled,
+    sensors: Recordings | None,
+    origin: np.ndarray,
+    concluded: Iterable[Conclusion],
 ) -> Iterator[tuple[Conclusion, Verdict]]:
-    """Each recording's conclusion and verdict. ``origin`` is each window's row of ``sensors``."""
+    """Each conclusion with its verdict. ``origin`` is each window's row of ``sensors``."""
     explainer = getattr(catalogue.learner(model.fitted.learner), "Explainer", None)
     explain = explainer(model) if explainer else lambda *_: Explanation()
-    for said in conclusions(model, samples.meta, data):
+    for said in concluded:
         why = explain(data.subset(said.rows), said.y, said.prediction == UNKNOWN_LABEL)
         verdict = _decided(model, said, why, samples.meta.row(said.rows[0]))
         if sensors and is_healthy(said.prediction):
@@ -118,12 +131,15 @@ def note_far_speeds(model: Model, verdicts: Sequence[Verdict]) -> None:
 def _velocity_rms_mm_s(recordings: Recordings, row: int) -> float | None:
     """The largest broadband velocity among the channels whose unit is known."""
     meta = recordings.meta.row(row)
-    known = [(i, c.quantity) for i, c in enumerate(recordings.channels) if c.quantity in QUANTITIES]
+    measured = np.array([channel.quantity for channel in recordings.channels])
+    known = [quantity for quantity in QUANTITIES if quantity in measured]
     if not known:
         return None
     rate_hz, band_hz = meta["rate_hz"], velocity_band_hz(meta["rpm"])
     pieces = max(1, round(meta["samples"] / (_VELOCITY_SECONDS * rate_hz)))
     size = meta["samples"] // pieces
-    signals = (recordings.signal(row, k * size, (k + 1) * size) for k in range(pieces))
-    squares = [[velocity_mean_square(s[i], rate_hz, q, band_hz) for i, q in known] for s in signals]
+    squares = [
+        np.hstack([velocity_mean_square(signal[measured == q], rate_hz, q, band_hz) for q in known])
+        for signal in (recordings.signal(row, k * size, (k + 1) * size) for k in range(pieces))
+    ]
     return round(1000 * float(np.mean(squares, axis=0).max()) ** 0.5, 6)

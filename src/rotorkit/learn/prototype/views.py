@@ -34,6 +34,14 @@ def _all_channels(log_amplitude: np.ndarray) -> np.ndarray:
     return 0.5 * np.log(np.exp(2 * log_amplitude).sum(axis=1))
 
 
+@lru_cache(maxsize=4)
+def _smoothing(bands: int) -> np.ndarray:
+    """The matrix (bands, bands) of a Gaussian mean over neighbouring bands."""
+    places = np.arange(bands)
+    kernel = np.exp(-0.5 * ((places[:, None] - places) / SMOOTHING_BANDS) ** 2)
+    return kernel / kernel.sum(axis=0)
+
+
 def signature_views(x: np.ndarray, names: tuple[str, ...]) -> dict[str, np.ndarray]:
     """Each view of signatures ``x`` (rows, features), as (rows, numbers)."""
     parts = ("harmonic", "order", "band", "envelope", "kurtosis", "backward")
@@ -41,9 +49,7 @@ def signature_views(x: np.ndarray, names: tuple[str, ...]) -> dict[str, np.ndarr
         x[:, columns(names, part)].astype(float) for part in parts
     )
     harmonics, orders, spectrum = _all_channels(harmonic), _all_channels(order), band.mean(axis=1)
-    places = np.arange(spectrum.shape[1])
-    kernel = np.exp(-0.5 * ((places[:, None] - places) / SMOOTHING_BANDS) ** 2)
-    smooth, level = spectrum @ (kernel / kernel.sum(axis=0)), spectrum.mean(axis=1, keepdims=True)
+    smooth, level = spectrum @ _smoothing(spectrum.shape[1]), spectrum.mean(axis=1, keepdims=True)
     several = band.shape[1] > 1
     views = {
         "1X": harmonics[:, :1],
