@@ -21,7 +21,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from rotorkit.dsp.wavelets import Wavelet, wavelet
 
-_CACHED_VALUES = 2**19  # work on so many values at a time, to stay in the processor's cache
+_CACHED_VALUES = 2**17  # work on so many values at a time, to stay in the processor's cache
 _LANES = 4  # transforms that SciPy runs side by side; a remainder goes one at a time
 _MOST_INTERPOLATED_STEPS = 192  # beyond this, the matrix product costs more than it saves
 _FEWEST_SAMPLES_PER_COLUMN = 4  # below this, a mean of samples is not an integral
@@ -52,8 +52,6 @@ def scalogram(
         float32, (..., frequencies, width). A tone of amplitude A reads A at its own frequency.
         Frequencies too close to Nyquist for the wavelet, or too low for the window, are NaN.
     """
-    from scipy.fft import dct
-
     mother, samples = wavelet(name), x.shape[-1]
     signals = x.reshape(-1, samples)
     out = np.empty((len(signals), len(frequencies), width or samples), np.float32)
@@ -62,17 +60,27 @@ def scalogram(
     out[:, :missing] = out[:, held:] = np.nan
     centre_bins = np.round(2 * samples * np.asarray(frequencies[missing:held], float), 6)
     narrow = width and mother.analytic and samples >= _FEWEST_SAMPLES_PER_COLUMN * width
-    for part in _chunks(len(signals), 8 * samples if narrow else 1):
+    if width and narrow:
+        bank = _filter_bank(mother, tuple(centre_bins), samples, width)
+        for part in _chunks(len(signals), samples):
+            _narrow(signals[part], bank, out[part, missing:held])
+    else:
+        _exact(_cosine_series(signals, samples), mother, centre_bins, out[:, missing:held])
+    return out.reshape(*x.shape[:-1], *out.shape[1:])
+
+
+def _cosine_series(signals: np.ndarray, terms: int) -> np.ndarray:
+    """The coefficients c of each signal, in float32, and zeros after them up to ``terms``."""
+    from scipy.fft import dct
+
+    samples = signals.shape[-1]
+    series = np.zeros((len(signals), max(terms, samples)), np.float32)
+    for part in _chunks(len(signals), samples):
         # The offset goes first: single precision would lose a small vibration on a large one.
         centred = signals[part] - signals[part].mean(axis=-1, keepdims=True)
-        series = dct(centred.astype(np.float32, copy=False), norm="forward", overwrite_x=True)
-        series[:, 0] = 0
-        if width and narrow:
-            bank = _filter_bank(mother, tuple(centre_bins), samples, width)
-            _narrow(series, bank, out[part, missing:held])
-        else:
-            _exact(series, mother, centre_bins, out[part, missing:held])
-    return out.reshape(*x.shape[:-1], *out.shape[1:])
+        found = dct(centred.astype(np.float32, copy=False), norm="forward", overwrite_x=True)
+        series[part, 1:samples] = found[:, 1:]
+    return series
 
 
 def column_means(x: np.ndarray, width: int) -> np.ndarray:
@@ -96,7 +104,7 @@ def _exact(series: np.ndarray, mother: Wavelet, centre_bins: np.ndarray, out: np
     from scipy.fft import dct, dst
 
     samples, width = series.shape[-1], out.shape[-1]
-    for rows in _chunks(len(centre_bins), 4 * samples):
+    for rows in _chunks(len(centre_bins), samples):
         ratio = np.arange(samples) / centre_bins[rows, None]
         forward, backward = mother.gain(ratio), mother.gain(-ratio)
         even, odd = _single((forward + backward) / 2), _single((forward - backward)[:, 1:] / 2)
@@ -138,15 +146,14 @@ def _filter_bank(
     return bank
 
 
-def _narrow(series: np.ndarray, bank: list[_Bands], out: np.ndarray) -> None:
+def _narrow(signals: np.ndarray, bank: list[_Bands], out: np.ndarray) -> None:
     """Fill ``out`` from each band's own coarse grid."""
     from scipy.fft import rfft
 
     width = out.shape[-1]
     most = max((bands.gain.shape[1] for bands in bank), default=1)
     reach = most + max((bands.first_bin.max() for bands in bank), default=0)
-    series = np.pad(series, ((0, 0), (0, max(0, reach - series.shape[1]))))
-    signals = np.arange(len(series))[:, None]
+    series, numbers = _cosine_series(signals, reach), np.arange(len(signals))[:, None]
     longest = sliding_window_view(series, most, axis=-1)
     for bands in bank:
         length = bands.gain.shape[1]
@@ -155,7 +162,7 @@ def _narrow(series: np.ndarray, bank: list[_Bands], out: np.ndarray) -> None:
             _trapezoid_means if length >= 4 * width and length % (2 * width) == 0 else _smooth_means
         )
         for part in _chunks(len(series), bands.gain.size):
-            band = windows[signals[part], bands.first_bin]
+            band = windows[numbers[part], bands.first_bin]
             band *= bands.gain
             found = means(rfft(band.reshape(-1, length)), width)
             # Interpolation may undershoot a zero.
