@@ -8,7 +8,7 @@ The signals are simulated. A version's folder is never written again: it stands 
 import json
 from pathlib import Path
 
-from signals import machine
+from signals import FAULTS, machine
 
 import rotorkit as rk
 from rotorkit.io.store import FORMAT_VERSION
@@ -48,10 +48,13 @@ def main():
         "scalograms": rk.scalogram(test, width=8),
         "search": search,
         "result": rk.evaluate(models["linear"], test),
+        "diagnoses": rk.diagnose(test),
         "predictions": rk.predict(models["linear"], test),
     } | {f"model-{name}": model for name, model in models.items()}
     for name, item in files.items():
         rk.save(item, folder / f"{name}.h5")
+    healthy = machine(1500, 5, {"healthy": FAULTS["healthy"]}, width=1)
+    list(rk.monitor(healthy, learn=4, history=folder / "history.db"))
     verdicts = {
         name: [[v["prediction"], v["probability"]] for v in rk.predict(m, test).content["verdicts"]]
         for name, m in models.items()

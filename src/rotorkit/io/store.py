@@ -20,7 +20,7 @@ from rotorkit.io.handle import Handle
 from rotorkit.io.history_file import HistoryFile, is_history
 
 FORMAT = "rotorkit"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 ROW_KINDS = ("recordings", *SAMPLE_KINDS)
 DOCUMENT_KINDS = ("result", "predictions", "diagnoses", "search")
 
