@@ -32,6 +32,7 @@ _REACH = 2 * _KEY_BITS + _ORDER
 _FLOOR = 1e-3  # of the power: a band emptier than this holds only rounding, and is not raised
 _KEY_PARTS = [np.uint64(0xFFFFFF << bit) for bit in (0, 20, 40)]
 _MOST_CANDIDATES = 8  # for each part of a key, so that time stays linear
+_MOST_SHIFTS = 3  # for each pair of fingerprints: periodic signals propose one for each period
 _ALIKE_BITS, _AGREEING_BITS = 12, 16  # that may differ: in one key, and on average in a copy's
 _FEWEST_COINCIDING, _COINCIDING_SHARE = 3, 0.3
 _MISFIT = 0.12  # of the bends, which is about one standard deviation of white noise
@@ -93,12 +94,15 @@ def shared(ours: Named, theirs: Named) -> list[tuple[str, str, int]]:
 
     A name is not compared with itself.
     """
+    verdicts: dict[tuple[int, int, int], bool] = {}
     found: set[tuple[str, str, int]] = set()
     for i, j, shift in _candidates(ours, theirs):
         (a, first), (b, second) = ours[i], theirs[j]
         if (a, b, shift) in found:
             continue
-        if (ours is theirs and (b, a, -shift) in found) or _is_copy(first, second, shift):
+        mirrored = verdicts.get((j, i, -shift)) if ours is theirs else None
+        verdicts[i, j, shift] = mirrored or (mirrored is None and _is_copy(first, second, shift))
+        if verdicts[i, j, shift]:
             found.add((a, b, shift))
     return sorted(found)
 
@@ -120,7 +124,10 @@ def _candidates(ours: Named, theirs: Named) -> set[tuple[int, int, int]]:
     apart = signal[i[left]] != signal[len(ours) + j[right]]
     left, right = left[apart], right[apart]
     shift = b["position"][right] - a["position"][left]
-    _, once = np.unique((i[left] * len(theirs) + j[right]) * _MIXER + shift, return_index=True)
+    pair = i[left] * len(theirs) + j[right]
+    _, once, votes = np.unique(pair * _MIXER + shift, return_index=True, return_counts=True)
+    once = once[np.lexsort((-votes, pair[once]))]
+    once = once[np.arange(len(once)) - np.searchsorted(pair[once], pair[once]) < _MOST_SHIFTS]
     return set(
         zip(*(each.tolist() for each in (i[left[once]], j[right[once]], shift[once])), strict=True)
     )
