@@ -16,7 +16,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from rotorkit.dsp.spectra import zero_padded
+from rotorkit.dsp.spectra import real_fft, zero_padded
 
 _ORDERS = np.arange(1, 11)
 _LINE_PROBABILITY = np.array([0.9, 0.7, 0.5, 0.4, 0.3, 0.3, 0.25, 0.25, 0.2, 0.2])
@@ -123,7 +123,7 @@ def _spectra(signal: np.ndarray, rate_hz: float, top_hz: float) -> tuple[np.ndar
     length = signal.shape[-1] // grain * grain
     bin_hz = rate_hz / length
     bins = min(length // 2, 1 << int(np.ceil(np.log2(top_hz / bin_hz + _FLOOR_BINS))))
-    kept = np.fft.rfft(signal[:, :length])[:, : bins + 1].astype(complex)
+    kept = real_fft(signal[:, :length])[:, : bins + 1].astype(complex)
     kept[:, 0] = 0
     slow = np.fft.irfft(kept[np.isfinite(kept).all(axis=-1)], 2 * bins)
     window = np.sin(np.pi * np.arange(2 * bins) / (2 * bins))  # narrower than Hann
