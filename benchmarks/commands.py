@@ -71,6 +71,7 @@ WORK = {
     "evaluate model.h5 rig.h5 -o out.h5": lambda _: saved(rk.evaluate(model(), rig())),
     "predict model.h5 rig.h5 -o out.h5": lambda _: saved(rk.predict(model(), rig())),
     "diagnose rig.h5 -o out.h5": lambda _: saved(rk.diagnose(rig())),
+    "monitor healthy.h5 --learn 3": lambda _: list(rk.monitor(rk.load("healthy.h5"), learn=3)),
     "info rig.h5": lambda _: rk.info(rig()),
     "plot rig.h5 -o out.png": lambda _: rk.plot(rig(), output="out.png"),
     "report verdicts.h5 -o out.html": lambda _: rk.make_report(
@@ -94,6 +95,7 @@ def prepare(root, sizes):
         shares = {"healthy": count // 3, "unbalance": count // 3, "rub": count // 6}
         files = {"rig": rows, "model": trained, "verdicts": rk.predict(trained, rows)}
         files["uneven"] = rk.features(rk.select(rows, per_class=shares))
+        files["healthy"] = rk.select(rows, where="label=healthy")
         for name, item in files.items():
             rk.save(item, root / size / f"{name}.h5")
 

@@ -159,7 +159,7 @@ def speed():
             "features after.h5 --set vectors -o vectors.h5",
             "diagnose after.h5 --baseline before.h5",
         ):
-            print(f"{run_line(line, Path(folder)).seconds:5.2f} s  rotorkit {line}")
+            yield line, run_line(line, Path(folder)).seconds
 
 
 if __name__ == "__main__":
@@ -172,6 +172,7 @@ if __name__ == "__main__":
         case ["keep", folder, path]:
             keep(folder, path)
         case ["speed"]:
-            speed()
+            for line, seconds in speed():
+                print(f"{seconds:5.2f} s  rotorkit {line}")
         case _:
             sys.exit(__doc__)

@@ -9,6 +9,9 @@ import timeit
 from pathlib import Path
 
 import importing
+import monitoring
+import numpy as np
+import run_ups
 from full_size import PATTERN
 from measuring import PROGRAM, figure, measure, run_line, write_rig
 
@@ -16,6 +19,7 @@ import rotorkit as rk
 
 HEADER = ["work", "rotorkit", "against", "its time", "times as fast", "target", "met"]
 NOT_MEASURED = "not measured"
+LINEAR = 1 / 1.2  # a cost may grow by a fifth more than the work does
 
 
 def duration(seconds):
@@ -92,6 +96,37 @@ def predict(folder, share):
     yield row("`predict`, three channels at 20 kHz", many, "real time", 2 * count, 100)
 
 
+def growth(folder, share):
+    """`predict` through the API, so that start-up cannot hide a cost that grows too fast."""
+    few = max(12, round(500 * share))
+    write_rig(folder / "wav", 10 * few, (1500,), sensors=1, samples=4000, rate_hz=4000)
+    rig = rk.import_files(folder / "wav", pattern=PATTERN.split()[1], unit="g")
+    model = rk.pretrain(rig.take(np.arange(0, len(rig), len(rig) // 60)))
+
+    def seconds(count, repeats):
+        path = folder / f"{count}.h5"
+        rk.save(rig.take(np.arange(count) * (len(rig) // count)), path)
+        return np.median(
+            timeit.repeat(lambda: rk.predict(model, rk.load(path)), repeat=repeats, number=1)
+        )
+
+    theirs, work = 10 * seconds(few, 3), f"`predict`, {10 * few:,} recordings of 1 s, API"
+    yield row(work, seconds(10 * few, 1), f"ten times {few:,}", theirs, LINEAR)
+
+
+def monitor(folder, share):
+    costs = list(monitoring.cost_rows(max(100, 10 * round(500 * share))))
+    (few, early), (many, late) = ((cells[0], float(cells[1]) / 1e3) for cells in costs[::2])
+    work = f"`monitor`, a take of 0.1 s after {many}"
+    yield row(work, late, "real time", 0.1, 10)
+    yield row(work, late, f"a take after {few}", early, LINEAR)
+
+
+def bode(folder, share):
+    _, seconds = next(run_ups.speed())
+    yield row("a Bode plot of a minute on two probes at 20 kHz", seconds, "three seconds", 3, 1)
+
+
 def diagnose(folder, share):
     find, work = script("diagnosing.py"), "`diagnose`, one channel at 64 kHz"
     yield row(f"{work}, 4 s", find("rotorkit"), "real time", 4, 100)
@@ -135,8 +170,8 @@ def simulation(folder, share):
 GROUPS = {
     group.__name__: group
     for group in (
-        *(main_job, features, predict, diagnose, start, text_files),
-        *(scalogram, training, simulation),
+        *(main_job, features, predict, growth, diagnose, monitor, bode),
+        *(start, text_files, scalogram, training, simulation),
     )
 }
 
