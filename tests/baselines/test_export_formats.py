@@ -181,3 +181,10 @@ def test_any_text_survives_a_csv_and_is_no_formula(text):
     ((cell, _),) = csv.reader(io.StringIO(csv_line([text, 1]), newline=""))
     assert cell == guard(text) and unguard(cell) == text
     assert not cell.lstrip().startswith(tuple("=+-@"))
+
+
+@pytest.mark.parametrize("name", ["rig.mat", "rig.npz"])
+def test_exported_recordings_are_never_imported_as_channels(name, tmp_path):
+    rotorkit.export(machine(takes=1), tmp_path / name)
+    with pytest.raises(RotorkitError, match="export of several recordings"):
+        rotorkit.import_files([tmp_path / name], rate=2000)

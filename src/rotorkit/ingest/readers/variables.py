@@ -33,6 +33,11 @@ def variable_readings(
 ) -> list[Reading]:
     """The readings in named variables, however deeply they are nested in structs and cells."""
     leaves = dict(_leaves(variables, ""))
+    if "signal_2" in variables and "row_id" in variables:
+        raise Unreadable(
+            "is rotorkit's export of several recordings, which would pass for channels; use the "
+            "file that it came from, or export that to .wav and import its manifest"
+        )
     texts = {name: value for name, value in leaves.items() if value.dtype.kind == "U"}
     numbers = {name: value for name, value in leaves.items() if name not in texts}
     settings = {n: v.real for n, v in numbers.items() if v.size == 1 and 0 < v.real.item() < np.inf}
