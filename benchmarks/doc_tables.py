@@ -17,7 +17,7 @@ FINE = 0.05  # times that, for a figure that is printed with two decimals
 _TIME = re.compile(r"(^| )(s|ms|seconds)( |$)")  # a column that depends on the machine
 _NUMBER = re.compile(r"(?<![\w.-])\d+(?:\.\d+)?")
 
-#: A cell's column, and the text cells that name its row.
+#: A cell's caption, the text cells that name its row, and its column.
 Place = tuple[str, ...]
 
 
@@ -45,9 +45,11 @@ def _figures(lines: list[list[str]]) -> Iterator[tuple[Place, list[str], int]]:
     """Each right-aligned cell but those of times, and each sentence with its percentages."""
     header: list[str] = []
     aligned: list[bool] = []
+    caption = ""
     for cells in lines:
         if len(cells) == 1:
             header = aligned = []
+            caption = _NUMBER.sub("N", cells[0].strip()) or caption
             if re.search(r"\d%", cells[0]) and " %" not in cells[0]:
                 yield (_NUMBER.sub("N", cells[0]),), cells, 0
         elif not header:
@@ -58,7 +60,7 @@ def _figures(lines: list[list[str]]) -> Iterator[tuple[Place, list[str], int]]:
             row = [cell.strip() for cell, right in zip(cells, aligned, strict=True) if not right]
             for at, column in enumerate(header):
                 if aligned[at] and not _TIME.search(column):
-                    yield (*filter(None, row), column), cells, at
+                    yield (*filter(None, [caption, *row]), column), cells, at
 
 
 def _agree(printed: str, measured: str, points: float) -> bool:

@@ -60,3 +60,13 @@ def test_an_update_that_covers_the_table_may_add_rows(page, monkeypatch):
     longer = table.replace("\n\n", "\n| hit | cnn | 50.0 | 0.10 | 2.0 |\n\n")
     assert check_table(page, "scores", longer) == []
     assert page.read_text(encoding="utf-8") == PAGE.replace(table, longer)
+
+
+def test_tables_with_the_same_rows_are_told_apart_by_their_captions(page):
+    def both(first, second):
+        tables = {"One": first, "Two": second}.items()
+        return "".join(f"{name}\n\n{HEADER}| a | b | {x} |  |  |\n\n" for name, x in tables)
+
+    page.write_text(f"<!-- table: scores -->\n{both(10, 20)}<!-- end -->", encoding="utf-8")
+    assert check_table(page, "scores", both(10, 20)) == []
+    assert len(check_table(page, "scores", both(50, 20))) == 1
