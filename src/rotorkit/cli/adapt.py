@@ -81,6 +81,6 @@ def command(
     before, after = facts["classes_before"], facts["classes_after"]
     counts = ", ".join(f"{c} {before[c]}>{after[c]}" for c in before if before[c] or after[c])
     note(
-        f"{facts['agreement']:.0%} of target windows keep their closest class (before>after: {counts}); "
-        "without labels, swapped classes cannot be ruled out"
+        f"{facts['agreement']:.0%} of target windows keep their closest class "
+        f"(before>after: {counts}); without labels, swapped classes cannot be ruled out"
     )
