@@ -12,7 +12,7 @@ from rotorkit.diagnosis.run_up.evidence import Peak, RunUpEvidence
 
 _RISE = 4  # times normal, for a harmonic to count; realigning a good coupling can triple its 2X
 _FAINT_RISE = 2  # enough as one sign among others
-_UNBALANCE_RISE = 2.4  # two good balancings can differ by this much
+_UNBALANCE_RISE, _REBUILT_RISE = 2.4, 2.8  # two good balancings can differ by this much
 _SHIFT = 0.03  # of the critical speed; remounting a bearing can move it this far
 _BOW = 0.35  # of the healthy rotor's eccentricity
 _WHIRL = 0.1  # of the 1X peak
@@ -220,6 +220,10 @@ def _unbalance(run: Comparison) -> Finding | None:
     if not rises or (run.bow_drives and run.bow > 0.4 * norm(now.forces[1])):
         return None
     rise = float(min(rises))
+    untouched = any(
+        norm(now.runout - each.runout) < 0.3 * norm(each.runout) for each in run.healthy
+    )
+    limit = _UNBALANCE_RISE if untouched else _REBUILT_RISE
     moved = min(
         float(norm(now.forces[1] - each.forces[1]) / norm(each.forces[1])) for each in run.healthy
     )
@@ -227,7 +231,7 @@ def _unbalance(run: Comparison) -> Finding | None:
     return _finding(
         run,
         ("unbalance", "" if run.bow < 0.4 * norm(now.forces[1]) else "bent_shaft"),
-        max((rise - 1) / (_UNBALANCE_RISE - 1), FAINT * turned),
+        max((rise - 1) / (limit - 1), FAINT * turned),
         peak,
         peak.size / (rise or 1),
         f"1X is {rise:.1f} times the baseline's across the run",
