@@ -4,12 +4,14 @@ import itertools
 import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 import rotorkit as rk
 from rotorkit.physics.presets import random_rig
+from rotorkit.physics.rig import Rig
 
 MAKEFILE = Path(__file__).parents[1] / "shell" / "Makefile"
 RIG_SEEDS = range(100, 112)  # none of these rigs was in view when the defaults were chosen
@@ -18,6 +20,7 @@ SPEED_SHARES = (0.7, 0.87, 1.08)  # of the speed that a rig was drawn for
 FAULTS = ("healthy", "unbalance", "misalignment", "bearing-inner", "bearing-outer", "crack")
 #: The share of the faults that each scenario's pool holds, beside healthy.
 POOLS = {"speed": 1, "partial": 0.3, "healthy": 0}
+AROUND_HALF = (0.41, 0.49, 0.58)  # of the critical speed
 
 
 def scores(model, pool, test):
@@ -57,6 +60,40 @@ def cracks(noise):
     return means(pairs) | {
         "1500>2000": 100 * pairs[1][0]["balanced_accuracy"],
         "mm": np.mean([found["severity_error"]["crack"]["mm"] for found, _ in pairs]),
+    }
+
+
+def through_resonance(rig):
+    """Crack depths on probes, around half the critical speed: with the floor's resonance, and not.
+
+    Each is the mean over the pairs of speeds, with 6 takes a class to learn and 6 others to test.
+    """
+    speeds = [round(share * rig.critical_rad_s.imag * 30 / np.pi) for share in AROUND_HALF]
+    depths = tuple(round(rig.shaft.diameter_mm * tenth / 10, 1) for tenth in (1, 2, 3, 4, 4.9))
+    rig = rig.but(severities=rig.severities | {"crack": depths}, sensor={"kind": "probes"})
+    options = {"rpm": speeds, "takes": 12, "seconds": 2, "rate_hz": 5000, "seed": 1}
+    rows = rk.features(rk.simulate("healthy", "crack", rig=rig, **options)).in_memory()
+    blind = replace(rows, meta=rows.meta.assign(amplification_2x=np.full(len(rows), np.nan)))
+    found = {}
+    for name, each in {"with": rows, "without": blind}.items():
+        train, test = (rk.select(each, where=f"take_number{sign}6") for sign in ("<=", ">"))
+        models = {rpm: rk.pretrain(at(train, rpm)) for rpm in speeds}
+        same = [rk.evaluate(models[rpm], at(test, rpm)).content for rpm in speeds]
+        moved = [
+            rk.evaluate(rk.adapt(models[source], at(train, target)), at(test, target)).content
+            for source, target in itertools.permutations(speeds, 2)
+        ]
+        columns = same, [each["source_only"] for each in moved], moved
+        found[name] = [100 * np.mean([s["balanced_accuracy"] for s in c]) for c in columns]
+    return found
+
+
+def folded_ladders():
+    """``through_resonance`` for the simulated rig, and its mean over six random ones."""
+    rigs = [through_resonance(random_rig(np.random.default_rng(seed))) for seed in RIG_SEEDS[:6]]
+    return {
+        "the simulated rig": through_resonance(Rig()),
+        "six random rigs": {k: np.mean([r[k] for r in rigs], axis=0).tolist() for k in rigs[0]},
     }
 
 

@@ -15,13 +15,15 @@ from rotorkit.learn.interface import Labelled, Unlabelled
 def unlabelled(rows: Samples) -> Unlabelled:
     """The rows, computed now, without any trace of their labels."""
     recording = lineage.recording_numbers(rows.meta)
-    defects = None
+    defects = gains = None
     if "defect_strength" in rows.meta:
         from rotorkit.diagnosis.impacts import DEFECTS
 
         is_it = rows.meta["defect"][:, None] == np.array(DEFECTS, object)
         defects = rows.meta["defect_strength"][:, None] * is_it
-    return Unlabelled(kept(rows.x), rows.meta["rpm"], recording, rows.axes, defects)
+    if "amplification_2x" in rows.meta:
+        gains = rows.meta["amplification_2x"]
+    return Unlabelled(kept(rows.x), rows.meta["rpm"], recording, rows.axes, defects, gains)
 
 
 def class_positions(rows: Samples, classes: tuple[str, ...]) -> np.ndarray:

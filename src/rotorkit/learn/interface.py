@@ -28,7 +28,8 @@ class Unlabelled:
 
     ``x`` is finite, except that a feature may be missing (NaN). ``rpm`` is the best speed known.
     Rows cut from one recording share a ``recording`` number. ``axes`` are the file's.
-    ``defects`` (rows, defects) is the bearing evidence of each row's whole recording.
+    ``defects`` (rows, defects) is the bearing evidence of each row's whole recording, and
+    ``amplification`` the factor by which a resonance raises its 2X, or NaN.
     """
 
     x: Rows
@@ -36,6 +37,7 @@ class Unlabelled:
     recording: np.ndarray
     axes: dict[str, np.ndarray] = field(default_factory=dict)
     defects: np.ndarray | None = None
+    amplification: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.x)
@@ -43,10 +45,12 @@ class Unlabelled:
     def subset(self, rows: np.ndarray) -> "Unlabelled":
         """The rows at these positions."""
         x = self.x[rows] if isinstance(self.x, np.ndarray) else take_rows(self.x, rows)
-        defects = None if self.defects is None else self.defects[rows]
-        return replace(
-            self, x=x, rpm=self.rpm[rows], recording=self.recording[rows], defects=defects
+        defects, amplification = (
+            None if column is None else column[rows]
+            for column in (self.defects, self.amplification)
         )
+        rpm, recording = self.rpm[rows], self.recording[rows]
+        return Unlabelled(x, rpm, recording, self.axes, defects, amplification)
 
 
 @dataclass(frozen=True, eq=False)

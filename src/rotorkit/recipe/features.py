@@ -12,9 +12,11 @@ from rotorkit.data.samples import Samples
 from rotorkit.dsp import classic, log_spectra, signature
 from rotorkit.dsp.integration import QUANTITIES
 from rotorkit.errors import choose
-from rotorkit.recipe.bearing_evidence import RowsT, with_defects
+from rotorkit.recipe.bearing_evidence import with_defects
 from rotorkit.recipe.cutting import map_windows, revolution_samples
+from rotorkit.recipe.resonance_evidence import with_amplification
 from rotorkit.recipe.step import RecipeStep
+from rotorkit.recipe.whole_recordings import RowsT
 
 
 @dataclass(frozen=True)
@@ -105,7 +107,7 @@ class Features(RecipeStep):
 
     def with_evidence(self, rows: RowsT) -> RowsT:
         """``rows``, with the columns that this set takes from whole recordings."""
-        return with_defects(rows) if self.set == "signature" else rows
+        return with_amplification(with_defects(rows)) if self.set == "signature" else rows
 
     def apply(self, windows: Samples) -> Samples:
         self._need_orders(windows)

@@ -22,6 +22,7 @@ _MINOR = 0.3
 VIEWS = {
     "1X": View(1.5, 2, _LINE),
     "2X": View(0.6, 1, _LINE),
+    "2X force": View(1.5, 2, _LINE),  # a steady force bends the shaft as far at any speed
     "suborders": View(_MINOR, 1, _LINE),
     "orders": View(1.5, 1, _LINE),
     "direction": View(_MINOR, 0, _RATIO),

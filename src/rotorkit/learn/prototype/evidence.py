@@ -88,7 +88,7 @@ class _Seen:
     def of(cls, model: Model, known: Prototypes, inputs: Unlabelled) -> "_Seen":
         some = np.arange(0, len(inputs), 1 + len(inputs) // _MOST_WINDOWS)
         x, speed, names = inputs.x[some], log_speed(inputs)[some], feature_names(inputs)
-        z = known.space.project(x, names)
+        z = known.space.points(inputs)[some]
         used = np.median(limits.used(known, z, speed, known.gaps(z, speed)), axis=0)
         return cls(model, known, names, x.mean(axis=0), z.mean(axis=0), speed.mean(), used)
 

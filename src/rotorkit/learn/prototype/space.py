@@ -12,6 +12,8 @@ from rotorkit.learn.prototype.views import is_signature, signature_views
 
 #: Speeds that differ by less than this step count as one.
 SAME_SPEED = 0.1
+#: The view of 2X without the resonance that amplifies it.
+FORCE = "2X force"
 
 
 def feature_names(inputs: Unlabelled) -> tuple[str, ...]:
@@ -35,22 +37,28 @@ class Space:
 
     @classmethod
     def of(cls, inputs: Unlabelled, constants: Constants) -> "Space":
-        some = inputs.x[np.arange(0, len(inputs), 1 + len(inputs) // 2000)]
-        views = _views(some, feature_names(inputs))
+        some = np.arange(0, len(inputs), 1 + len(inputs) // 2000)
+        views = _views(inputs.x[some], inputs, some)
+        if FORCE in views and np.isnan(views[FORCE]).mean() > 0.5:
+            del views[FORCE]
         z = np.ma.masked_invalid(np.concatenate(list(views.values()), axis=1))
         spread = z.std(axis=0).filled(0) if "plain" in views else np.ones(z.shape[1])
         scale = np.where((spread > 0) & (z.count(axis=0) > 0), spread, np.inf)
         sizes = np.array([view.shape[1] for view in views.values()])
         return cls(constants, tuple(views), sizes, z.mean(axis=0).filled(0), scale)
 
-    def project(self, x: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
-        """Features (rows, features) as points (rows, numbers). What is missing counts as usual."""
-        z = np.concatenate(list(_views(x, names).values()), axis=1)
-        return np.nan_to_num((z - self.centre) / self.scale)
-
     def points(self, inputs: Unlabelled) -> Rows:
-        names = feature_names(inputs)
-        return map_rows(lambda x, _: self.project(x, names), inputs.x, self.centre.shape, float)
+        """The features as points (rows, numbers). What is missing counts as usual."""
+
+        def project(x: np.ndarray, at: np.ndarray) -> np.ndarray:
+            views = _views(x, inputs, at)
+            z = (np.hstack([views[view] for view in self.views]) - self.centre) / self.scale
+            if FORCE in self.views:  # with the usual amplification, it differs as 2X does
+                force = z[:, self.parts[FORCE]]
+                np.copyto(force, z[:, self.parts["2X"]], where=np.isnan(force))
+            return np.nan_to_num(z)
+
+        return map_rows(project, inputs.x, self.centre.shape, float)
 
     def assumed(self, field: str) -> np.ndarray:
         """One field of ``View``, for each view."""
@@ -95,8 +103,12 @@ class Space:
         return cost(gaps, usual / 2, votes) / (3 * np.log(2) * votes.sum())
 
 
-def _views(x: np.ndarray, names: tuple[str, ...]) -> dict[str, np.ndarray]:
-    return signature_views(x, names) if is_signature(names) else {"plain": x.astype(float)}
+def _views(x: np.ndarray, inputs: Unlabelled, at: np.ndarray) -> dict[str, np.ndarray]:
+    """The views of ``x``, which holds the rows ``at`` of ``inputs``."""
+    if not is_signature(names := feature_names(inputs)):
+        return {"plain": x.astype(float)}
+    views, gains = signature_views(x, names), inputs.amplification
+    return views | {FORCE: views["2X"] - (np.nan if gains is None else np.log(gains[at, None]))}
 
 
 def denoised(gaps: np.ndarray, windows: np.ndarray, scatter: np.ndarray) -> np.ndarray:
