@@ -38,6 +38,15 @@ def test_a_sensors_own_noise_is_a_stopped_machine(signal, unit):
     assert diagnosis.status == "stopped" and not diagnosis.findings
 
 
+def test_loud_noise_is_neither_a_stop_nor_a_baseline():
+    loud = recorded(0.5 * NOISE, unit="g")
+    diagnosis = diagnosis_of(loud, bearing=BEARING)
+    assert diagnosis.status == "unusable" and "check the sensor" in diagnosis.reason
+    assert [line.state for line in rk.monitor(loud)] == ["unusable"]
+    with pytest.raises(RotorkitError, match="no recording fit for a baseline"):
+        diagnosis_of(recorded(sound(TURNS)), baseline=loud)
+
+
 def test_a_machine_that_only_its_neighbours_shake_is_stopped():
     assert diagnosis_of(recorded(0.01 * sound(TURNS, ()))).status == "stopped"
     quiet, running = recorded(0.1 * sound(TURNS, ()), unit=None), recorded(sound(TURNS), unit=None)

@@ -72,6 +72,7 @@ def baseline():
 def test_each_fault_is_named_first_going_up_or_down(fault, speeds, baseline):
     (found,) = diagnosed(run_up(with_runout(FAULTS[fault]), speeds), baseline)
     assert (found["status"], named(found)[0]) == ("abnormal", fault)
+    assert found["rpm_range"] == pytest.approx([400, 3600], abs=150)
 
 
 def test_a_crack_comes_with_what_was_seen(baseline):

@@ -23,7 +23,7 @@ MEANINGS = {
     "stopped": "shows no rotation, in the tachometer or the vibration",
     "no_pulses": "has no regular pulses, so the speed is not taken from it",
     "speed_mismatch": "turns over 10% from its stated speed; check that, and the pulses a turn",
-    "unsteady": "changes speed by over 2%; a model needs `segment` to cut it by revolutions",
+    "unsteady": "changes speed by over 2% (for a model, `segment` must cut it by revolutions)",
 }
 #: The kinds that rule out a verdict.
 UNUSABLE = ("nan", "dead", "clipped", "unsettled", "stopped")

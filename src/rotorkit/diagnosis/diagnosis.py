@@ -27,6 +27,8 @@ class Diagnosis:
     notes: Sequence[str] = ()
     """What limits the diagnosis."""
     rpm: float | None = None
+    rpm_range: Sequence[float] | None = None
+    """The lowest and the highest speed, of a run-up or a coast-down."""
     velocity_rms_mm_s: float | None = None
     """The largest among the sensors on the housing."""
     zone: str | None = None

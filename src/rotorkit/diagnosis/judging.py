@@ -18,7 +18,7 @@ from rotorkit.diagnosis.finding import Finding
 from rotorkit.diagnosis.findings import find_faults
 from rotorkit.diagnosis.recordings import measure_recording, stated_bearing
 from rotorkit.diagnosis.run_up.recordings import RunUp, RunUps
-from rotorkit.diagnosis.running import why_stopped
+from rotorkit.diagnosis.running import why_only_noise, why_stopped
 from rotorkit.diagnosis.spectra import POINTS, SPECTRA, channel_summaries
 from rotorkit.errors import RotorkitError
 from rotorkit.feedback import note, track
@@ -113,7 +113,7 @@ def _healthy_evidence(
 
     def measured(row: int) -> list[Evidence]:
         found = measure_recording(part, row, bearing, keep_spectra=True)
-        return [_without_envelopes(e) for e in found if not why_stopped(e)]
+        return [_without_envelopes(e) for e in found if not (why_stopped(e) or why_only_noise(e))]
 
     rows = np.flatnonzero(wanted & ~unusable(part.meta)).tolist()
     found = list(thread_map(measured, rows))

@@ -13,7 +13,7 @@ from rotorkit.diagnosis.evidence import Evidence
 from rotorkit.diagnosis.finding import figure, housing_mm_s
 from rotorkit.diagnosis.findings import find_faults
 from rotorkit.diagnosis.run_up.recordings import RunUp
-from rotorkit.diagnosis.running import why_stopped
+from rotorkit.diagnosis.running import why_only_noise, why_stopped
 
 _FEWEST_REVOLUTIONS = 5
 _RESOLVING_REVOLUTIONS = 20  # in fewer, 3.05X is less than a bin from 3X
@@ -21,7 +21,6 @@ _IMPULSIVE = 8
 _FEWEST_ORDERS = 5
 _RINGING_HZ = 2000  # housings seldom ring below this
 _WRONG_SPEED = 0.15
-_ALWAYS_TOO_MUCH_MM_S = max(limits[-1] for limits in zones.BOUNDARIES_MM_S.values())
 
 
 def without_evidence(meta: dict[str, Any]) -> Diagnosis:
@@ -69,7 +68,7 @@ def judge(
     too_much = _too_much(
         evidence, () if findings or run else baseline, None if usual_resonance else velocity, zone
     )
-    doubt = broken.meaning or _too_little(meta, evidence)
+    doubt = broken.meaning or why_only_noise(evidence) or _too_little(meta, evidence)
     status = ABNORMAL if findings or too_much else UNUSABLE if doubt else NORMAL
     notes = [doubt] if doubt and status == ABNORMAL else []
     notes += [flag.meaning for flag in flags.only("no_pulses", "speed_mismatch")]
@@ -84,6 +83,7 @@ def judge(
         faint=[finding for finding in found if finding.strength < 1],
         notes=notes,
         rpm=evidence.rpm,
+        rpm_range=run.rpm_range if run and run.swept else None,
         velocity_rms_mm_s=None if broken and status == UNUSABLE else velocity,
         zone=zone if not broken or zone in ("C", "D") else None,
         bearing=evidence.bearing and str(evidence.bearing),
@@ -103,7 +103,7 @@ def _too_much(
     """Why the overall level is abnormal, whatever its cause."""
     if velocity and zone in ("C", "D"):
         return f"{figure(velocity)} mm/s RMS is in zone {zone}, {zones.ZONES[zone]}"
-    if velocity and not zone and velocity > _ALWAYS_TOO_MUCH_MM_S:
+    if velocity and not zone and velocity > zones.ALWAYS_TOO_MUCH_MM_S:
         return f"{figure(velocity)} mm/s RMS is in zone D for every class of machine"
     for seen, normal in zip(evidence.channels, normals(evidence, baseline), strict=True):
         if normal and normal.velocity.excess(seen.velocity) >= 1:

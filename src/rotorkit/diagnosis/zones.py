@@ -15,6 +15,8 @@ ZONES = {
     "C": "fit for a limited time",
     "D": "likely to cause damage",
 }
+#: Above this is zone D, whatever the class.
+ALWAYS_TOO_MUCH_MM_S = max(boundaries[-1] for boundaries in BOUNDARIES_MM_S.values())
 SCOPE_RPM = (120, 30_000)
 
 

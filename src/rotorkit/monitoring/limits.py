@@ -109,8 +109,7 @@ def excessive(take: Measured, learnt: dict[Trend, Limits], learnt_rpm: float) ->
 
     A resonance can outrun the cube of the speed, so they also lie in zone D of every class.
     """
-    growth = max(take.rpm / learnt_rpm, 1) ** 3
-    zone_d = max(boundaries[-1] for boundaries in zones.BOUNDARIES_MM_S.values())
+    growth, zone_d = max(take.rpm / learnt_rpm, 1) ** 3, zones.ALWAYS_TOO_MUCH_MM_S
     return [
         Reading(trend, size.value, Limits(0, max(growth * learnt[trend].alert, zone_d)), True)
         for trend, size in take.sizes.items()

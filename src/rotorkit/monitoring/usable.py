@@ -6,7 +6,7 @@ from rotorkit.data.machine_history import Trend
 from rotorkit.data.quality import flagged
 from rotorkit.data.recordings import Recordings
 from rotorkit.diagnosis import status
-from rotorkit.diagnosis.running import why_stopped
+from rotorkit.diagnosis.running import why_only_noise, why_stopped
 from rotorkit.monitoring.measurements import DEGREES, OVERALL, SPEED_REVOLUTIONS, Measured
 from rotorkit.monitoring.speeds import Learnt
 
@@ -55,6 +55,8 @@ def doubt_about(take: Measured, learnt: Learnt | None) -> Doubt | None:
         )
     if stopped := _why_stopped(take, share):
         return Doubt(broken.meaning) if broken else Doubt(stopped, stopped=True)
+    if _may_stand_still(take, share) and (noise := why_only_noise(take.evidence)):
+        return Doubt(broken.meaning or noise)
     if learnt:
         was, now = learnt.takes[0].meta["bandwidth_hz"], take.meta["bandwidth_hz"]
         if abs(now / was - 1) > _SAME_BANDWIDTH:
@@ -78,14 +80,16 @@ def doubt_about(take: Measured, learnt: Learnt | None) -> Doubt | None:
     return Doubt("; ".join(reasons), judged=True) if reasons else None
 
 
-def _why_stopped(take: Measured, share: float | None) -> str | None:
+def _may_stand_still(take: Measured, share: float | None) -> bool:
     """``share`` is the loudest channel's level over its usual one, if there is a baseline."""
-    if take.meta["rpm_source"] == "tachometer":
+    return take.meta["rpm_source"] != "tachometer" and (share or 0) < _SHAKEN_SHARE
+
+
+def _why_stopped(take: Measured, share: float | None) -> str | None:
+    if not _may_stand_still(take, share):
         return None
     if share is not None and share < _STOPPED_SHARE:
         return f"the level has fallen to {100 * share:.2g}% of the baseline's"
-    if share is not None and share >= _SHAKEN_SHARE:
-        return None
     could_pulse = take.evidence.revolutions >= _PULSES or not take.flags.only("no_pulses")
     return (could_pulse and take.flags.only("stopped").meaning) or why_stopped(take.evidence)
 

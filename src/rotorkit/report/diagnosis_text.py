@@ -14,9 +14,11 @@ def causes(finding: Finding) -> str:
 def headline(diagnosis: Diagnosis) -> str:
     """Such as ``abnormal at 1480 rpm, 5.2 mm/s RMS, zone C``."""
     velocity = diagnosis.velocity_rms_mm_s
-    speed = (
-        f" at {diagnosis.rpm:.0f} rpm" if diagnosis.rpm and diagnosis.status != "stopped" else ""
-    )
+    speed = ""
+    if diagnosis.rpm_range:
+        speed = " between {:.0f} and {:.0f} rpm".format(*diagnosis.rpm_range)
+    elif diagnosis.rpm and diagnosis.status != "stopped":
+        speed = f" at {diagnosis.rpm:.0f} rpm"
     parts = [
         diagnosis.status + speed,
         velocity is not None and f"{figure(velocity)} mm/s RMS",

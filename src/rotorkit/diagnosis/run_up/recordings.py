@@ -33,6 +33,7 @@ class RunUp:
     notes: Sequence[str]
     has_baseline: bool
     swept: bool
+    rpm_range: tuple[float, float]
 
     def overrule(self, steady: Sequence[Finding]) -> list[Finding]:
         """These findings, and those from the rules for one speed that the run cannot speak to.
@@ -85,7 +86,8 @@ class RunUps:
             baseline = self._baseline(sensors)
             evidence = measure(like=baseline[0] if baseline else None)
             notes = _notes(evidence, len(rows), bool(baseline))
-            found = RunUp(run_up_faults(evidence, baseline), notes, bool(baseline), len(rows) == 1)
+            faults, speeds = run_up_faults(evidence, baseline), (evidence.rpm[0], evidence.rpm[-1])
+            found = RunUp(faults, notes, bool(baseline), len(rows) == 1, speeds)
             judged |= dict.fromkeys(rows.tolist(), found)
         return judged
 

@@ -234,8 +234,8 @@ def _unbalance(run: Comparison) -> Finding | None:
         max((rise - 1) / (limit - 1), FAINT * turned),
         peak,
         peak.size / (rise or 1),
-        f"1X is {rise:.1f} times the baseline's across the run",
-        f"its vector has moved by {moved:.1f} times the baseline's size" if turned else "",
+        f"the 1X vector has moved by {moved:.1f} times the baseline's size" if turned else "",
+        f"1X is {rise:.1f} times the baseline's across the run" if rise > 1 else "",
         f"it reaches {run.quoted(peak.size, peak)} at {peak.rpm:.0f} rpm",
         "slow-roll 1X has not changed" if run.bow == 0 else "",
     )
