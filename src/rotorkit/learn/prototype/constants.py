@@ -79,8 +79,6 @@ class Constants:
     """The usual share by which speed widens or narrows the gaps between conditions."""
     matched_count: float = 8
     """How many matched conditions a view's tolerance is worth."""
-    class_reward: float = 1
-    """For each vote and each class that a matching explains."""
 
     # Limits
     rise: float = 1.6

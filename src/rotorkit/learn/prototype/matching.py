@@ -83,8 +83,7 @@ def match(source: Prototypes, pool: Conditions, step: float) -> Match:
                 variance = (left.sum(axis=0) + count * space.variance) / (len(w) + count)
         classes = len(set(source.y[prototype]))
         fit = paid / len(prototype) + votes @ np.log(variance / space.variance)
-        loss = classes * (fit - constants.class_reward * votes.sum())
-        loss += cost(space.by_view(offset**2), drift, votes)
+        loss = classes * fit + cost(space.by_view(offset**2), drift, votes)
         return Match(prototype, costs, moved, variance, loss)
 
     between = pool.points.mean(axis=0) - source.points.mean(axis=0)
