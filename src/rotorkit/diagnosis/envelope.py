@@ -90,8 +90,9 @@ def envelope_spectra(
         power = _by_angle(power, turns)
     power /= power.mean(axis=-1, keepdims=True)
 
-    share = min(1, _PIECE_REVOLUTIONS / revolutions)
-    length = int(share * power.shape[-1])
+    length = int(min(1, _PIECE_REVOLUTIONS / revolutions) * power.shape[-1])
+    length = fft.prev_fast_len(length, real=True)
+    share = length / power.shape[-1]
     points = int(PADDING * share * min(top_order * revolutions, step))
     first, last = _groups(len(power))
     # The logarithm keeps one knock from raising the noise at every order.
@@ -143,7 +144,10 @@ def _bands(spectrum: np.ndarray, step: int) -> np.ndarray:
 def band_power(spectrum: np.ndarray, step: int, which: Any = slice(None)) -> np.ndarray:
     """(bands, time): the squared envelope of bands two steps wide and one step apart."""
     bands = _bands(spectrum, step)[which] * np.sqrt(hann(2 * step)).astype(np.float32)
-    return np.abs(fft.ifft(bands, fft.next_fast_len(3 * step, real=True))) ** 2 + np.float32(1e-25)
+    power = np.abs(fft.ifft(bands, fft.next_fast_len(3 * step, real=True), overwrite_x=True))
+    power *= power
+    power += 1e-25
+    return power
 
 
 def _with_periodic_impacts(
@@ -211,11 +215,17 @@ def _modulation(
     means = (first[:, None] <= members) & (members < last[:, None])
     means = (means / (last - first)[:, None]).astype(np.float32)
     power = np.full((len(first), points), 1e-18, np.float32)
+    padded = np.zeros((len(envelopes), PADDING * length), np.float32)
     for start in starts:
         piece = envelopes[:, start : start + length]
-        spectra = fft.rfft((piece - (piece @ window)[:, None]) * window, PADDING * length)
-        power += np.abs((means @ spectra[:, :points].view(np.float32)).view(np.complex64)) ** 2
-    return np.log(power * np.float32(4 / len(starts))), min(len(starts), 1.5 * pieces - 0.5)
+        np.subtract(piece, (piece @ window)[:, None], out=padded[:, :length])
+        padded[:, :length] *= window
+        parts = means @ fft.rfft(padded)[:, :points].view(np.float32)  # real and imaginary
+        parts *= parts
+        power += parts[:, ::2]
+        power += parts[:, 1::2]
+    power *= 4 / len(starts)
+    return np.log(power, out=power), min(len(starts), 1.5 * pieces - 0.5)
 
 
 def _kurtosis(power: np.ndarray) -> np.ndarray:
