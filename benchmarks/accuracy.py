@@ -37,7 +37,7 @@ FLOORS = {
     "adi-cbm": dict(zip((*SCENARIOS, "novel"), (92, 87, 85, 80, 65, 88, 85), strict=True)),
     "hit-sm": {"speed": 98, "skewed": 97, "partial": 98, "healthy": 95, "unseen": 98, "novel": 85},
     "simulated cracks": {"1": 90, "10": 78},
-    "random rigs": dict.fromkeys(simulated.POOLS, 0),
+    "random rigs": {"speed": 80, "partial": 68, "healthy": 54},
 }
 HEADLINE = {
     "default, adapted": DEFAULT,
@@ -51,6 +51,7 @@ RIG_COLUMNS = {
     "unknown": "called unknown",
     "labelled": "healthy pool labelled",
 }
+FOLDED = "simulated cracks|probes|folded"
 MOST_HARM, MOST_UNKNOWN = 2, 5
 
 
@@ -175,6 +176,8 @@ def simulated_rows(results):
         if (key := f"simulated cracks|{DEFAULT}|{noise}") not in results:
             results[key] = simulated.cracks(float(noise))
             print(f"{key:60}{results[key]['accuracy']:6.1f}", flush=True)
+    if FOLDED not in results:
+        results[FOLDED] = simulated.folded_ladders()
     if f"random rigs|{DEFAULT}|speed" not in results:
         for scenario, found in simulated.random_rigs().items():
             results[key := f"random rigs|{DEFAULT}|{scenario}"] = found
@@ -229,6 +232,11 @@ def tables(results):
     rigs = [
         [s, *(cell("random rigs", DEFAULT, s, key) for key in RIG_COLUMNS)] for s in simulated.POOLS
     ]
+    folded = [
+        [f"{rig}, {name} the resonance", *(f"{score:.1f}" for score in scores)]
+        for rig, found in results[FOLDED].items()
+        for name, scores in found.items()
+    ]
     shown = [(n, s) for n in SETS for s in NETWORK_SCENARIOS]
     pools = ["every class", "skewed", "only healthy"] * len(SETS)
     headline = [
@@ -240,6 +248,7 @@ def tables(results):
         "methods": grid(["method", *header, "adi s", "hit s"], methods),
         "doubt": grid(["%", *header], doubts)
         + f"\nIn `novel`, the share called unknown is {novel}.",
+        "folded": grid(["", "same speed", "source-only", "adapted"], folded),
         "rigs": grid(["scenario", *RIG_COLUMNS.values()], rigs),
         "cracks": grid(
             [

@@ -30,6 +30,7 @@ KEPT = ROOT / "out" / "networks"
 SETS = ("adi-cbm", "hit-sm")
 SCENARIOS = ("speed", "skewed", "healthy")
 SEEDS = {"spectral-cnn": 3, "cnn1d": 3, "cnn2d": 3, "go-cnn1d": 1}
+SLOW = ("cnn2d", "go-cnn1d")  # these run only the first scenario
 SOURCE_ONLY = "source-only"
 FEW = {"adabn": {"method": "adabn"}, "adda": {}}
 USUAL = FEW | {name: {"method": name} for name in ("dann", "deepcoral", "mmd")}
@@ -53,21 +54,22 @@ def imported(recordings):
     return rk.select(*each)
 
 
-def by_source(name):
+def by_source(network, name):
     """Lists of (scenario, task) that start from the same source, and so share a model."""
 
     def source(pair):
         scenario, task = pair
         return f"skewed {task.name}" if scenario == "skewed" else task.name.split(">")[0]
 
-    pairs = [(s, task) for s in SCENARIOS for task in score.tasks(read_set(name), s)]
+    scenarios = SCENARIOS[:1] if network in SLOW else SCENARIOS
+    pairs = [(s, task) for s in scenarios for task in score.tasks(read_set(name), s)]
     return [list(group) for _, group in groupby(sorted(pairs, key=source), source)]
 
 
 def run(network, name, seed, number, device):
     """Train one source model, and keep the score of each task and method that starts from it."""
     logging.disable(logging.WARNING)
-    tasks, found = by_source(name)[number], []
+    tasks, found = by_source(network, name)[number], []
     source = imported(tasks[0][1].source)
     started = time.process_time()
     model = rk.pretrain(source, model=network, seed=seed, device=device)
@@ -84,7 +86,7 @@ def run(network, name, seed, number, device):
             if options is not None:
                 final = rk.adapt(model, pool, source=ours, seed=seed, device=device, **options)
             said = [verdict["closest"] for verdict in rk.predict(final, test).content["verdicts"]]
-            seconds = shared_s + time.process_time() - started
+            seconds = shared_s + time.process_time() - started if device == "cpu" else np.nan
             accuracy = score.balanced_accuracy(task.test, said)
             found.append([network, method, name, scenario, seed, task.name, accuracy, seconds])
     path_of(network, name, seed, number).write_text(json.dumps(found), encoding="utf-8")
@@ -95,11 +97,10 @@ def path_of(*job):
 
 
 def jobs_of(networks):
-    counts = {name: len(by_source(name)) for name in SETS}
     return [
         (network, name, seed, number)
         for network, name in product(networks, SETS)
-        for seed, number in product(range(SEEDS[network]), range(counts[name]))
+        for seed, number in product(range(SEEDS[network]), range(len(by_source(network, name))))
     ]
 
 
@@ -114,6 +115,8 @@ def tables(runs):
         return np.array([[own[t] for t in sorted(own)] for _, own in sorted(cells[key].items())])
 
     def mean(*key):
+        if not cells[key]:
+            return ""
         means = scores(*key).mean(axis=1)
         return f"{means.mean():.1f}" + (f" ± {means.std(ddof=1):.1f}" if len(means) > 1 else "")
 
@@ -131,7 +134,7 @@ def tables(runs):
                 [
                     ", ".join(row),
                     *(mean(*row, *column) for column in columns),
-                    f"{np.mean(seconds[*row, *first]):.0f}",
+                    f"{np.mean(seconds[*row, *first]):.0f}".replace("nan", "GPU"),
                 ]
                 for row in rows
             ],

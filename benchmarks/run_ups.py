@@ -1,7 +1,9 @@
 """Score the run-up rules against a healthy baseline, on our simulator's rigs and on ROSS's.
 
-python benchmarks/run_ups.py simulated FIRST_SEED COUNT
-python benchmarks/run_ups.py ross FOLDER ROTOR...     # after ross_runs.py has filled FOLDER
+Usage:
+
+    python benchmarks/run_ups.py simulated FIRST_SEED COUNT
+    python benchmarks/run_ups.py ross FOLDER ROTOR...     # after ross_runs.py has filled FOLDER
     python benchmarks/run_ups.py keep FOLDER tests/vectors/ross.npz
     python benchmarks/run_ups.py speed
 """
@@ -20,6 +22,7 @@ from rotorkit.data.channels import TACHOMETER, Channel
 from rotorkit.data.recordings import RecordingStream
 from rotorkit.ingest.intake import intake
 from rotorkit.physics.presets import random_rig
+from rotorkit.report.grid import Grid, as_markdown
 
 FAULTS = ("crack", "misalignment", "unbalance", "rub", "whirl")
 SIMULATED = ("crack", "breathing-crack", "misalignment", "angular-misalignment", *FAULTS[2:])
@@ -119,21 +122,21 @@ def truth(kind):
 
 
 def report(named):
-    totals = defaultdict(Counter)
+    """Print what each kind of case was called, and the three shares that sum it up."""
+    totals, rows = defaultdict(Counter), []
     for kind, counts in sorted(named.items()):
-        print(f"{kind:26}{', '.join(f'{count} {name}' for name, count in counts.most_common())}")
+        wrong = [f"{count} {name}" for name, count in counts.most_common() if name != truth(kind)]
+        cells = kind.replace("_", ", "), counts.total(), counts[truth(kind)], ", ".join(wrong)
+        rows.append([*map(str, cells)])
         totals[truth(kind)] += counts
+    print(as_markdown(Grid(["case", "runs", "right", "the others were called"], rows, "lrrl")))
     healthy, misaligned = totals.pop("healthy"), totals["misalignment"]
-    for what, count, total in (
-        (
-            "faults named first",
-            sum(c[f] for f, c in totals.items()),
-            sum(map(Counter.total, totals.values())),
-        ),
-        ("healthy runs flagged", healthy.total() - healthy["healthy"], healthy.total()),
-        ("misalignments called a crack", misaligned["crack"], misaligned.total()),
-    ):
-        print(f"{what}: {count} of {total}, {count / total:.1%}")
+    right, faults = sum(c[f] for f, c in totals.items()), sum(map(Counter.total, totals.values()))
+    print(
+        f"The first finding is right for {right / faults:.1%} of the faults. "
+        f"{1 - healthy['healthy'] / healthy.total():.1%} of the healthy runs are flagged, and "
+        f"{misaligned['crack'] / misaligned.total():.1%} of the misalignments are called a crack."
+    )
 
 
 def keep(folder, path, number=8):

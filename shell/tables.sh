@@ -9,7 +9,7 @@
 # The ImageNet rows need rotorkit's `imagenet` extra, and say "not measured" without it.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-studies="unseen-parts interference accuracy networks shaft-speed crack simulation search timings"
+studies="unseen-parts interference run-ups accuracy networks shaft-speed crack simulation search timings"
 usage() {
   echo "usage: $0 quick|full [STUDY...], where a study is one of: $studies" >&2
   exit 2
@@ -36,10 +36,18 @@ for study; do
       python benchmarks/interference.py >"$out/interference.md"
       publish unseen-parts interference <"$out/interference.md"
       ;;
+    run-ups-full)
+      python benchmarks/run_ups.py simulated 1000 40 >"$out/run-ups.md"
+      publish run-ups simulated <"$out/run-ups.md"
+      [[ ${ROTORKIT_PEERS:-} ]] || continue
+      "$ROTORKIT_PEERS" benchmarks/ross_runs.py "$out/ross" {84..99} {500..503}
+      python benchmarks/run_ups.py ross "$out/ross" {84..99} {500..503} >"$out/ross.md"
+      publish run-ups ross <"$out/ross.md"
+      ;;
     accuracy-quick) python benchmarks/accuracy.py quick ;;
     accuracy-full)
       python benchmarks/accuracy.py full
-      python benchmarks/holdout.py
+      python benchmarks/ablation.py
       ;;
     networks-full) python benchmarks/network_accuracy.py ;;
     shaft-speed-*)
