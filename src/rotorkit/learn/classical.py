@@ -167,7 +167,9 @@ def _train_machine(
     """One machine per pair of classes, as ``weights`` (support vectors, pairs) and ``bias``."""
     from sklearn.svm import SVC
 
-    model = SVC(kernel=kernel, degree=3, coef0=1, gamma=1 / z.shape[1]).fit(z, y)
+    most_steps = max(100_000, 100 * len(y))  # rounding can make libsvm circle its optimum for ever
+    model = SVC(kernel=kernel, degree=3, coef0=1, gamma=1 / z.shape[1], max_iter=most_steps)
+    model.fit(z, y)
     pairs = list(combinations(range(y.max() + 1), 2))
     owner = y[model.support_]
     weights = np.zeros((len(owner), len(pairs)))
