@@ -30,7 +30,7 @@ KEPT = ROOT / "out" / "networks"
 SETS = ("adi-cbm", "hit-sm")
 SCENARIOS = ("speed", "skewed", "healthy")
 SEEDS = {"spectral-cnn": 3, "cnn1d": 3, "cnn2d": 3, "go-cnn1d": 1}
-SLOW = ("cnn2d", "go-cnn1d")  # these run only the first scenario
+SLOW = ("cnn2d", "go-cnn1d")  # these run only the first scenario of the first set
 SOURCE_ONLY = "source-only"
 FEW = {"adabn": {"method": "adabn"}, "adda": {}}
 USUAL = FEW | {name: {"method": name} for name in ("dann", "deepcoral", "mmd")}
@@ -61,7 +61,7 @@ def by_source(network, name):
         scenario, task = pair
         return f"skewed {task.name}" if scenario == "skewed" else task.name.split(">")[0]
 
-    scenarios = SCENARIOS[:1] if network in SLOW else SCENARIOS
+    scenarios = SCENARIOS[: name == SETS[0]] if network in SLOW else SCENARIOS
     pairs = [(s, task) for s in scenarios for task in score.tasks(read_set(name), s)]
     return [list(group) for _, group in groupby(sorted(pairs, key=source), source)]
 

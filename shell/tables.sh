@@ -61,6 +61,7 @@ for study; do
       ;;
     simulation-*)
       bash shell/simulation-study/run.sh "$profile" "$out/simulation"
+      publish simulation bearings <"$out/simulation/bearings.md"
       [[ $profile == quick ]] || publish simulation study <"$out/simulation/tables.md"
       ;;
     search-full)
