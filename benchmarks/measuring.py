@@ -66,14 +66,14 @@ def write_rig(folder, count, speeds, *, sensors=3, samples=40_000, rate_hz=20_00
     """
     folder.mkdir()
     rng = np.random.default_rng([count, *speeds])
-    noise = 0.01 * rng.standard_normal((2 * samples, sensors), np.float32)
     for number in range(count):
         label, amplitudes = list(CLASSES.items())[number % len(CLASSES)]
         rpm = speeds[number // len(CLASSES) % len(speeds)]
         turns = rng.random() + rpm / 60 / rate_hz * np.arange(samples)
         angle = (2 * np.pi * (turns % 1)).astype(np.float32)
         tones = sum(a * np.cos(order * angle) for order, a in enumerate(amplitudes, 1))
-        signal = noise[rng.integers(samples) :][:samples] + rng.normal(0.02, 0.002) * tones[:, None]
+        noise = 0.01 * rng.standard_normal((samples, sensors), np.float32)
+        signal = noise + rng.normal(0.02, 0.002) * tones[:, None]
         if tach:
             signal = np.c_[np.float32(0.5) * (angle < 0.6), signal]
         soundfile.write(folder / f"{label}_{rpm}_{number}.wav", np.int16(32767 * signal), rate_hz)
