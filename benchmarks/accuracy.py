@@ -19,7 +19,7 @@ from pathlib import Path
 import numpy as np
 import score
 import simulated
-from doc_tables import publish
+from doc_tables import TOLERANCE, publish
 
 import rotorkit as rk
 from rotorkit.recipe.replay import replay
@@ -53,6 +53,7 @@ RIG_COLUMNS = {
 }
 FOLDED = "simulated cracks|probes|folded"
 MOST_HARM, MOST_UNKNOWN = 2, 5
+CLASSICAL_TOLERANCE = 4  # rounding can turn a few of their verdicts, each worth up to a point
 
 
 @dataclass(frozen=True)
@@ -292,7 +293,8 @@ def main():
     failures = list(misses(results))
     for name, table in tables(results).items():
         page = "README.md" if name == "headline" else "docs/studies/accuracy.md"
-        failures += publish(ROOT / page, name, table, whole=full)
+        points = CLASSICAL_TOLERANCE if name == "methods" else TOLERANCE
+        failures += publish(ROOT / page, name, table, whole=full, points=points)
     if failures:
         raise SystemExit("\n".join(failures))
 

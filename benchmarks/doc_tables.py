@@ -95,10 +95,12 @@ def check_table(path: str | Path, name: str, markdown: str, points: float = TOLE
     return differences
 
 
-def publish(path: str | Path, name: str, markdown: str, *, whole: bool) -> list[str]:
+def publish(
+    path: str | Path, name: str, markdown: str, *, whole: bool, points: float = TOLERANCE
+) -> list[str]:
     """Write a table that was measured ``whole``, or else check the part of it that was."""
     if not whole:
-        return check_table(path, name, markdown)
+        return check_table(path, name, markdown, points)
     replace_table(path, name, markdown)
     return []
 

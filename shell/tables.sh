@@ -30,6 +30,8 @@ publish() { python benchmarks/doc_tables.py "docs/studies/$1.md" "$2" $check; }
 # shellcheck disable=SC2086  # the words are the studies
 (($#)) || set -- $studies
 for study; do
+  # One thread rounds alike on any number of cores.
+  if [[ $study == timings ]]; then unset OMP_NUM_THREADS; else export OMP_NUM_THREADS=1; fi
   case $study-$profile in
     unseen-parts-*) python benchmarks/floors.py "$profile" ;;
     interference-full)
