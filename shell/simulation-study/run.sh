@@ -9,7 +9,7 @@
 set -euo pipefail
 
 case ${1:-} in
-    quick) sweep=(--rpm 900 --rpm 2100 --rpm 3300 --rpm 4500) snr=35 epochs=3 takes=4 ;;
+    quick) sweep=(--rpm={900,1500,2100,2700,3300,3900,4500}) snr=35 epochs=3 takes=4 ;;
     full) sweep=() snr=31:40 epochs=2 takes=10 ;;
     *) echo "usage: $0 quick|full [FOLDER]" >&2 && exit 2 ;;
 esac
