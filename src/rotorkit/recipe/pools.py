@@ -1,6 +1,7 @@
 """Keep faults out of the default model's healthy reference, and say what stays unknown."""
 
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -39,9 +40,9 @@ def aligned(
 
 def _overruled(model: Model, target: AnyRows, pool: Samples, data: Unlabelled) -> np.ndarray:
     """Which rows are of a recording that only ``diagnose`` keeps from being called healthy."""
-    if not isinstance(seen := as_seen_by(target, model), Recordings):
+    if not isinstance(target, Recordings):
         return np.zeros(len(pool), bool)
-    sensors = seen.with_channels(model.channels)
+    sensors = cast(Recordings, as_seen_by(target, model)).with_channels(model.channels)
     row_of = {name: row for row, name in enumerate(target.meta["recording"])}
     origin = np.array([row_of[name] for name in pool.meta["recording"]])
     healthy = (said for said in conclusions(model, pool.meta, data) if is_healthy(said.prediction))

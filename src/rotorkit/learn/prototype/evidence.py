@@ -1,6 +1,6 @@
 """The few measurements behind a verdict, in an analyst's terms, against the healthy reference."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -86,9 +86,9 @@ class _Seen:
 
     @classmethod
     def of(cls, model: Model, known: Prototypes, inputs: Unlabelled) -> "_Seen":
-        some = np.arange(0, len(inputs), 1 + len(inputs) // _MOST_WINDOWS)
-        x, speed, names = inputs.x[some], log_speed(inputs)[some], feature_names(inputs)
-        z = known.space.points(inputs)[some]
+        some = inputs.subset(np.arange(0, len(inputs), 1 + len(inputs) // _MOST_WINDOWS))
+        x, speed, names = some.x[:], log_speed(some), feature_names(some)
+        z = known.space.points(replace(some, x=x))[:]
         used = np.median(limits.used(known, z, speed, known.gaps(z, speed)), axis=0)
         return cls(model, known, names, x.mean(axis=0), z.mean(axis=0), speed.mean(), used)
 
